@@ -1,0 +1,1 @@
+"""Pure JAX building blocks: sparse products, splits, SVD, k-means and losses."""
