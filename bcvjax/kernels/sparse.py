@@ -142,8 +142,7 @@ def row_sums(matrix: Matrix) -> Float[Array, " rows"]:
     """The total of each row."""
     if not isinstance(matrix, Sparse):
         return matrix.sum(1, dtype=jnp.float32)
-    by_row = matrix.by_row
-    return jax.ops.segment_sum(by_row.weight.sum(-1), by_row.owner, matrix.shape[0])
+    return _sum_by_owner(matrix.by_row, lambda _, weight, __: weight.sum(1), (), jnp.float32)
 
 
 @full_precision

@@ -75,7 +75,7 @@ def operator_svd(
         mapped = transposed_times(image)
 
         residuals = jnp.linalg.norm((mapped - right * squares) / (squares[0] + TINY), axis=0)
-        settled = residuals <= tolerance * squares / (squares[0] + TINY) + 2e-6
+        settled = residuals <= tolerance * squares / (squares[0] + TINY) + 1e-6
         values = jnp.linalg.norm(image, axis=0)
         is_real = values > 1e-5 * values[0]
         count = state.svd.iterations + 1

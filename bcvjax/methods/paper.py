@@ -100,15 +100,14 @@ def run_fold(
 ) -> FoldResult:
     """A whole fold: mask, SVD (unless `is_embedded`), k-means, block means and held-out loss."""
     width = np.shape(embedding[0])[1]
-    # The two uses draw different shapes from one key; neither depends on the other's values.
-    key = jax.random.fold_in(key, fold)
+    keys = jax.random.split(jax.random.fold_in(key, fold), 3)
     training, test = take(adjacency, ~held_out), take(adjacency, held_out)
     parts = (training, test), (training.transposed(), test.transposed())
     weights = [mask.astype(jnp.float32) for mask in node_masks(adjacency)]
-    draws = [draw(key, side, width, restarts) for side in weights]
+    draws = [draw(keys[side], weights[side], width, restarts) for side in (0, 1)]
 
     def fresh_embedding() -> Embedding:
-        svd = embed(key, training, width)
+        svd = embed(keys[2], training, width)
         return svd.left, svd.right
 
     vectors = jax.lax.cond(is_embedded, lambda: embedding, fresh_embedding)
