@@ -83,7 +83,9 @@ def cluster(
     settled = tolerance * (shares @ jnp.square(sample)).sum()
 
     def restart(uniforms: Float[Array, "max_k trials"]) -> Clustering:
-        return _lloyd(sample, sample_weights, _seed(uniforms, sample, sample_weights, k), k, settled)
+        return _lloyd(
+            sample, sample_weights, _seed(uniforms, sample, sample_weights, k), k, settled
+        )
 
     restarts = jax.lax.map(restart, draws.uniforms)
     best = _lloyd(points - mean, weights, restarts.centres[restarts.inertia.argmin()], k, settled)

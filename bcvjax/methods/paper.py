@@ -14,7 +14,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from bcvjax.errors import InputError
-from bcvjax.kernels.arrays import Count, Flag, RandomKey, full_precision, padded_groups
+from bcvjax.kernels.arrays import Count, Flag, RandomKey, Scalar, full_precision, padded_groups
 from bcvjax.kernels.kmeans import Clustering, cluster, draw
 from bcvjax.kernels.loss import Totals, block_means, block_totals, row_totals, squared_loss_terms
 from bcvjax.kernels.sparse import Matrix, node_masks, product, row_sums
@@ -66,7 +66,7 @@ def make_plan(candidates: Iterable[tuple[int, int]], width: int, batch: int | No
     return Plan(np.array(ranks, np.int32), np.array(counts, np.int32), np.int32(len(steps)))
 
 
-def embed(key: RandomKey, training: Entries, rank: int) -> SVD:
+def embed(key: RandomKey, training: Entries, rank: int, tolerance: Scalar = SVD_TOLERANCE) -> SVD:
     """Singular vectors of the training matrix. Unobserved pairs stand at its mean, not at 0."""
     column_mask = node_masks(training.values)[1]
 
@@ -77,7 +77,7 @@ def embed(key: RandomKey, training: Entries, rank: int) -> SVD:
     pairs = pair_product(training, column_mask[:, None].astype(jnp.float32)).sum()
     mean = row_sums(training.values).sum() / jnp.maximum(pairs, 1)
     forward, backward = partial(times, training), partial(times, training.transposed())
-    return operator_svd(key, forward, backward, column_mask, rank, SVD_TOLERANCE)
+    return operator_svd(key, forward, backward, column_mask, rank, tolerance)
 
 
 def no_embedding(adjacency: Matrix, width: int) -> Embedding:
@@ -96,9 +96,13 @@ def run_fold(
     plan: Plan,
     embedding: Embedding,
     is_embedded: Flag,
+    slack: Scalar = 1.0,
     restarts: int = RESTARTS,
 ) -> FoldResult:
-    """A whole fold: mask, SVD (unless `is_embedded`), k-means, block means and held-out loss."""
+    """A whole fold: mask, SVD (unless `is_embedded`), k-means, block means and held-out loss.
+
+    `slack` scales the tolerances of the SVD and of k-means.
+    """
     width = np.shape(embedding[0])[1]
     keys = jax.random.split(jax.random.fold_in(key, fold), 3)
     training, test = take(adjacency, ~held_out), take(adjacency, held_out)
@@ -107,14 +111,16 @@ def run_fold(
     draws = [draw(keys[side], weights[side], width, restarts) for side in (0, 1)]
 
     def fresh_embedding() -> Embedding:
-        svd = embed(keys[2], training, width)
+        svd = embed(keys[2], training, width, slack * SVD_TOLERANCE)
         return svd.left, svd.right
 
     vectors = jax.lax.cond(is_embedded, lambda: embedding, fresh_embedding)
 
     def clusterings(side: int, rank: Array, counts: Array) -> Clustering:
         points = vectors[side] * (jnp.arange(width) < rank)
-        one = partial(cluster, draws[side], points, weights[side], tolerance=KMEANS_TOLERANCE)
+        one = partial(
+            cluster, draws[side], points, weights[side], tolerance=slack * KMEANS_TOLERANCE
+        )
         return jax.vmap(one)(counts)
 
     def members(side: int, labels: Array) -> Float[Array, "nodes width"]:
@@ -143,7 +149,10 @@ def run_fold(
     start = (
         jnp.full((width, width, 2), jnp.nan, jnp.float32),
         [[Totals(zeros(side.shape), zeros(side.shape))] * 2 for side in vectors],
-        [Clustering(jnp.zeros(len(w), jnp.int32), zeros((width, width)), zeros(())) for w in weights],
+        [
+            Clustering(jnp.zeros(len(w), jnp.int32), zeros((width, width)), zeros(()))
+            for w in weights
+        ],
     )
     table, _, (rows, columns) = jax.lax.fori_loop(0, plan.steps, step, start)
     return FoldResult(table, vectors, rows, columns)
@@ -174,7 +183,7 @@ def fold_losses(
     def one_fold(fold: tuple[Array, Array]) -> Float[Array, "k1 k2"]:
         index, held_out = fold
         blank = no_embedding(adjacency, width)
-        result = run_fold(key, index, adjacency, held_out, plan, blank, False, restarts)
+        result = run_fold(key, index, adjacency, held_out, plan, blank, False, restarts=restarts)
         return result.loss_terms[:k1, :k2].sum(-1)
 
     return jax.lax.map(one_fold, (jnp.arange(folds), partition(key, adjacency, folds, classes)))

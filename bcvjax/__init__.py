@@ -1,0 +1,37 @@
+"""Choose the number of groups on each side of a bipartite network, and find them."""
+
+import importlib
+from types import ModuleType
+
+from bcvjax.errors import InputError
+from bcvjax.methods.paper import fold_losses
+from bcvjax.network import Network
+from bcvjax.readers import read
+from bcvjax.results import Fit, Selection
+from bcvjax.selection import fit, select
+
+__all__ = ["Fit", "InputError", "Network", "Selection", "fit", "fold_losses", "read", "select"]
+
+_SUBMODULES = (
+    "baselines",
+    "datasets",
+    "discrepancy",
+    "plot",
+    "simulate",
+    "spectra",
+    "sweep",
+    "testing",
+    "theory",
+    "widgets",
+)
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Loaded on first use, so that importing bcvjax needs none of the extras.
+    if name in _SUBMODULES:
+        return importlib.import_module(f"bcvjax.{name}")
+    raise AttributeError(f"module 'bcvjax' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_SUBMODULES])

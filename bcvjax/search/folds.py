@@ -1,0 +1,67 @@
+"""A network on the devices, and its held-out tables."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from bcvjax.kernels.arrays import padded_groups
+from bcvjax.kernels.sparse import pack, padded_nodes
+from bcvjax.kernels.split import independent_splits, partition
+from bcvjax.limits import check_memory
+from bcvjax.options import Options
+from bcvjax.search.parallel import Workers, seed_key
+
+_BYTES_PER_ENTRY = 70
+
+
+class Folds:
+    """Splits of one matrix. Index `count` stands for the whole matrix, with nothing held out."""
+
+    def __init__(
+        self,
+        matrix: sp.csr_array,
+        missing: sp.csr_array,
+        options: Options,
+        workers: Workers,
+        classes: int,
+    ) -> None:
+        self.shape: tuple[int, int] = matrix.shape
+        self.edges: int = matrix.nnz
+        self.pairs = self.shape[0] * self.shape[1] - missing.nnz
+        self.total = float(matrix.data.sum())
+        self.options, self.workers = options, workers
+        self.key = seed_key(options.seed)
+        self.count = options.splits or min(options.folds, max(self.shape[0] * self.shape[1], 2))
+        if options.split == "exact":
+            classes = max(classes, *map(padded_nodes, self.shape))
+        self.is_exact = max(self.shape) <= classes
+        cells = np.prod([min(padded_nodes(nodes), classes) for nodes in self.shape], dtype=float)
+        check_memory(
+            (self.edges + missing.nnz) * _BYTES_PER_ENTRY + cells * (9 * self.count + 24),
+            f"splitting {self.edges:,} edges of a {self.shape[0]:,} × {self.shape[1]:,} network",
+        )
+        adjacency = pack(matrix, missing)
+        self.adjacency = workers.replicate(adjacency)
+        self._classes, self._tables = classes, None
+
+    def held_out(self, index: int) -> np.ndarray:
+        """The table of the pairs that a fold holds out."""
+        if index == self.count:
+            return np.zeros([min(size, self._classes) for size in self.adjacency(0).shape], bool)
+        assert self._tables is not None, "split() comes first"
+        return self._tables[index]
+
+    def split(self) -> None:
+        """Draw the tables. A fit at a known K needs none."""
+        adjacency, options = self.adjacency(0), self.options
+        if options.splits is None:
+            tables = partition(self.key, adjacency, self.count, self._classes)
+        else:
+            share = np.float32(options.train_share)
+            tables = independent_splits(self.key, adjacency, self.count, share, self._classes)
+        self._tables = np.asarray(tables)
+
+    def check_room(self, k: tuple[int, int], copies: int) -> None:
+        """Refuse a K for which `copies` arrays of nodes by groups cannot fit."""
+        width = padded_groups(max(k))
+        needed = 4.0 * width * (sum(self.adjacency(0).shape) * copies + 4 * width**2)
+        check_memory(needed, f"fitting {k[0]} × {k[1]} groups to {sum(self.shape):,} nodes")

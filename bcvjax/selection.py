@@ -1,0 +1,204 @@
+"""`select` and `fit`: from the user's data to a result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from jaxtyping import Int, Shaped
+from tqdm import tqdm
+
+from bcvjax.errors import InputError
+from bcvjax.groups import Groups, fill_empty
+from bcvjax.inputs import as_network
+from bcvjax.kernels import split
+from bcvjax.methods.degrees import EQUAL
+from bcvjax.network import Network
+from bcvjax.options import K, Options
+from bcvjax.prediction import memberships_given
+from bcvjax.results import Fit, Selection, Stability
+from bcvjax.search import refined
+from bcvjax.search.driver import Progress, Search
+from bcvjax.search.folds import Folds
+from bcvjax.search.paper import PaperMethod
+from bcvjax.search.parallel import Workers
+from bcvjax.search.refined import RefinedMethod
+
+
+def select(data: Any, *, progress: bool | Progress = False, **options: Any) -> Selection:
+    """Choose the number of groups on each side of a bipartite network, and find the groups.
+
+    Args:
+        data: A Network, a path, a NumPy, JAX or SciPy array, a DataFrame or a networkx graph.
+        progress: True for a bar on stderr, or a function of (candidates scored, best so far).
+        method: "refined" (the default), or "paper" for Yang, Chen and Yang's Algorithm 1.
+        seed: Fixes the splits and the starts.
+        k: Fixes a side's number of groups, as in (2, None).
+        max_k: Caps the search: a number, or one for each side.
+        candidates: The (K1, K2) to score, in place of a search.
+        folds: The parts of one partition of the entries (10).
+        splits, train_share: That many independent splits in place of a partition, each training
+            on this share (0.9).
+        split: "exact" draws each pair's fold separately even on a large network.
+        repeats: Selections on new splits, for `k_frequencies` and `co_assignment`.
+        degree_correction: Refined only. True or False in place of learning it for each side.
+        likelihood: Refined only. "poisson" or "bernoulli" in place of choosing by held-out loss.
+        all_folds: Refined only. Run every fold even on a large network.
+        patience: Paper only. Steps without improvement that end the search (3).
+        penalty_constant, penalty_factor, complexity: Paper only. C of equation 4.1 (0.01), or λ
+            itself, and the function d(K1, K2) (their product).
+        restarts: Paper only. Restarts of each k-means (3).
+        binary, missing, ...: Every other option is passed to `read`.
+    """
+    network, checked = _prepare(data, options)
+    with _reporter(progress) as report:
+        first = _select_once(network, checked, report)
+        if checked.repeats == 1:
+            return first
+        runs = [(first.k, first.row_labels, first.column_labels)]
+        for seed in np.random.SeedSequence(checked.seed).generate_state(checked.repeats - 1):
+            again = _select_once(network, replace(checked, seed=int(seed)), report)
+            runs.append((again.k, again.row_labels, again.column_labels))
+    return replace(first, stability=Stability(*map(np.array, zip(*runs, strict=True))))
+
+
+def fit(data: Any, k: int | K, **options: Any) -> Fit:
+    """Find a known number of groups on each side. The options are those of `select`."""
+    network, checked = _prepare(data, options | {"k": k})
+    if None in checked.k or checked.repeats > 1:
+        raise InputError(
+            "fit needs both numbers of groups, and has no splits to repeat. "
+            "To choose one side's number, or to repeat, use select with the same k."
+        )
+    return fit_network(network, checked)
+
+
+def fit_network(network: Network, options: Options) -> Fit:
+    """`fit` for checked options whose `k` fixes both sides."""
+    options.check_against(network)
+    with Workers() as workers:
+        job = _Job(network, options, workers)
+        return job.final_fit(options.bounds(network.shape)[0])
+
+
+def _prepare(data: Any, given: dict[str, Any]) -> tuple[Network, Options]:
+    names = {field.name for field in fields(Options)}
+    options = Options(**{name: value for name, value in given.items() if name in names})
+    network = as_network(
+        data, **{name: value for name, value in given.items() if name not in names}
+    )
+    options.check_against(network)
+    return network, options
+
+
+def _select_once(network: Network, options: Options, progress: Progress) -> Selection:
+    search = Search(*options.bounds(network.shape), progress)
+    with Workers() as workers:
+        job = _Job(network, options, workers)
+        job.folds.split()
+        reason = job.method.run(search)
+        final = job.final_fit(search.best)
+    for axis in search.sides_at_limit():
+        if search.high[axis] < network.shape[axis]:
+            reason += f"; the {('row', 'column')[axis]} groups reached max_k, and there may be more"
+    return Selection(
+        **vars(final),
+        losses=search.table(),
+        stop_reason=reason,
+        split="exact" if job.folds.is_exact else "hashed",
+        folds_run=job.method.folds_run,
+        penalty_factor=job.method.penalty_factor,
+    )
+
+
+class _Job:
+    """A method at work on a network whose nodes are sorted by name and whose weights have mean 1."""
+
+    def __init__(self, network: Network, options: Options, workers: Workers) -> None:
+        self._network, self._options = network, options
+        self._orders = _name_order(network.row_names), _name_order(network.column_names)
+        weights = network.matrix.data
+        self._scale = float(weights[0] if network.is_binary else weights.mean())
+        matrix, missing = (self._sorted(part) for part in (network.matrix, network.missing))
+        matrix = sp.csr_array(
+            (matrix.data / self._scale, matrix.indices, matrix.indptr), matrix.shape
+        )
+        self.method: PaperMethod | RefinedMethod
+        if options.method == "paper":
+            self.folds = Folds(matrix, missing, options, workers, split.CLASSES)
+            self.method = PaperMethod(self.folds)
+        else:
+            self.folds = Folds(matrix, missing, options, workers, refined.CLASSES)
+            self.method = RefinedMethod(self.folds, network.is_binary)
+
+    def _sorted(self, matrix: sp.csr_array) -> sp.csr_array:
+        if all(np.all(np.diff(order) > 0) for order in self._orders):
+            return matrix
+        return matrix[self._orders[0]][:, self._orders[1]].sorted_indices()
+
+    def final_fit(self, k: K) -> Fit:
+        """Fit all entries, and put nodes in the input's order and groups in order of size."""
+        if isinstance(self.method, PaperMethod):
+            labels = self.method.labels(k)
+            sides = [_hard_groups(labels[axis], k[axis]) for axis in (0, 1)]
+            rates, likelihood, unit = None, "bernoulli", 1.0
+        else:
+            sides, rates, likelihood, unit = self.method.final_fit(k)
+        ranks = [side.by_size() for side in sides]
+        rows, columns = (sides[a].rearranged(np.argsort(self._orders[a]), ranks[a]) for a in (0, 1))
+        unit *= self._scale
+        if rates is None:
+            return _with_block_means(self._network, self._options, rows, columns, unit)
+        block_matrix = rates[np.ix_(*ranks)] * unit
+        return Fit(self._network, self._options, rows, columns, block_matrix, likelihood, unit)
+
+
+def _hard_groups(labels: Int[np.ndarray, " nodes"], k: int) -> Groups:
+    one_hot = np.eye(k, dtype=np.float32)
+    labels = fill_empty(labels, one_hot[labels])
+    return Groups(labels, one_hot[labels], one_hot[labels], EQUAL)
+
+
+def _with_block_means(
+    network: Network, options: Options, rows: Groups, columns: Groups, unit: float
+) -> Fit:
+    """The paper's fit: block means of hard labels, and how sure that model is of each label."""
+    z, w = rows.activity.astype(float), columns.activity.astype(float)
+    pairs = np.outer(rows.sizes, columns.sizes) - z.T @ (network.missing @ w)
+    # A block that was never observed has no mean of its own.
+    overall = network.weight_sum / network.n_observed
+    means = np.where(pairs > 0, z.T @ (network.matrix @ w) / np.maximum(pairs, 1), overall)
+    hard = Fit(network, options, rows, columns, means, "bernoulli", unit)
+    edges, missing = network.matrix / unit, network.missing
+    return replace(
+        hard,
+        rows=replace(rows, memberships=memberships_given(hard, 0, edges, missing)),
+        columns=replace(columns, memberships=memberships_given(hard, 1, edges.T, missing.T)),
+    )
+
+
+def _name_order(names: Shaped[np.ndarray, " nodes"]) -> Int[np.ndarray, " nodes"]:
+    if names.dtype != object:
+        return np.argsort(names)
+    # Names of mixed types have no order of their own.
+    keys = [(str(name), type(name).__name__) for name in names]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+@contextmanager
+def _reporter(progress: bool | Progress) -> Iterator[Progress]:
+    if callable(progress):
+        yield progress
+        return
+    if not progress:
+        yield lambda *_: None
+        return
+    with tqdm(desc="Scoring", unit=" candidates", leave=False) as bar:
+
+        def report(count: int, best: K) -> None:
+            bar.n = count
+            bar.set_postfix_str(f"best so far {best}")
+
+        yield report
