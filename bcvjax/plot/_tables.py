@@ -1,0 +1,109 @@
+"""Plots of tidy tables: enrichment of metadata, and recovery rates from a sweep."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from bcvjax.errors import InputError
+from bcvjax.network import listing
+from bcvjax.plot import _style as style
+
+_RATES = {"rows": ["k1"], "columns": ["k2"], "each": ["k1", "k2"], "both": ["both"]}
+_STROKES = {"k1": ("-", "K1 right"), "k2": ("--", "K2 right"), "both": ("-", "K1 and K2 right")}
+
+
+def enrichment(
+    table: pd.DataFrame,
+    top: int = 2,
+    groups: Iterable[int] | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each group's `top` most over-represented categories, from `result.enrichment(...)`."""
+    if {"group", "category", "enrichment"} - {*table}:
+        raise InputError("Pass the table that result.enrichment(...) returns.")
+    if groups is not None:
+        table = table[table["group"].isin(list(groups))]
+    ranked = table.sort_values(["group", "enrichment"], ascending=[True, False])
+    shown = ranked.groupby("group").head(top)
+    if shown.empty:
+        raise InputError("There is nothing to draw. Use top ≥ 1, and groups that the table has.")
+    ax = style.axes(ax, 7, max(2.5, 0.8 + 0.24 * len(shown)))
+    places = np.arange(len(shown)) + 0.5 * pd.factorize(shown["group"])[0]
+    ax.barh(places, shown["enrichment"], color=style.colours(shown["group"]))
+    ax.axvline(1, color=style.INK, linestyle="--", linewidth=0.8)
+    labels = [f"{style.plain(line.category, 36)} · {line.group}" for line in shown.itertuples()]
+    ax.set_yticks(places, labels, fontsize=style.SMALL)
+    ax.set(xlabel="share in the group ÷ share overall", ylabel="category · group")
+    ax.set_ylim(places[-1] + 0.8, -0.8)
+    style.open_frame(ax)
+    return ax
+
+
+def recovery(
+    result: Any, x: str | None = None, side: str = "each", *, ax: Axes | None = None
+) -> Axes:
+    """How often K was recovered against the setting `x`, with intervals.
+
+    `result` is a sweep's result, or a table like its `recovery()`. Each method, and each value of
+    any other setting that varies, has a colour. `side` is "rows", "columns", "each" for a line
+    apiece, or "both" for the rate at which the two are right together.
+    """
+    table = result if isinstance(result, pd.DataFrame) else result.recovery()
+    if side not in _RATES:
+        raise InputError(f"side is {side!r}. Use one of {listing(_RATES)}.")
+    rates = _RATES[side]
+    if table.empty or any(f"{rate}_rate" not in table for rate in rates):
+        raise InputError(f"The table holds no {rates[-1]}_rate. Pass a sweep that has results.")
+    settings = [
+        name
+        for name in table
+        if name != "replicates" and not str(name).startswith(("k1_", "k2_", "both_"))
+    ]
+    varying = [name for name in settings if table[name].astype(str).nunique() > 1]
+    if x is None:
+        x = next((name for name in varying[::-1] if name != "method"), settings[0])
+    if x not in settings:
+        raise InputError(f"x is {x!r}. Use one of {listing(settings, 12)}.")
+    others = [name for name in varying if name != x]
+
+    ax = style.axes(ax, 7, 4.2)
+    if pd.api.types.is_numeric_dtype(table[x]):
+        table = table.sort_values(x, kind="stable")
+        places = table[x].to_numpy(float)
+        if 0 < 50 * places.min() < places.max():
+            ax.set_xscale("log")
+    else:
+        places, names = pd.factorize(table[x].astype(str))
+        ax.set_xticks(range(len(names)), [style.plain(name) for name in names])
+    series = np.array([_series_name(line, others) for line in table.to_dict("records")])
+    marks = {}
+    for index, name in enumerate(pd.unique(series)):
+        part, at = table[series == name], places[series == name]
+        look: dict[str, Any] = {"color": style.colours(index), "markersize": 5}
+        look["marker"] = style.MARKERS[index % len(style.MARKERS)]
+        for rate in rates:
+            fill = "none" if rate == "k2" else "full"
+            ax.plot(at, part[f"{rate}_rate"], ls=_STROKES[rate][0], fillstyle=fill, **look)
+            if f"{rate}_low" in part:
+                low, high = part[f"{rate}_low"], part[f"{rate}_high"]
+                ax.fill_between(at, low, high, color=look["color"], alpha=0.12, linewidth=0)
+        if others:
+            marks[name] = Line2D([], [], **look)
+    for stroke, label in (_STROKES[rate] for rate in rates):
+        marks[label] = Line2D([], [], color=style.INK, linestyle=stroke)
+    style.legend(ax, list(marks.values()), marks, loc="upper left", bbox_to_anchor=(1, 1))
+    ax.set(xlabel=style.plain(x), ylabel="share of networks recovered", ylim=(-0.03, 1.03))
+    style.open_frame(ax)
+    return ax
+
+
+def _series_name(line: dict[Any, Any], settings: list[Any]) -> str:
+    return ", ".join(
+        style.plain(value if isinstance(value := line[name], str) else f"{name} = {value}", 60)
+        for name in settings
+    )
