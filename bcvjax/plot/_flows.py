@@ -13,6 +13,7 @@ from bcvjax.errors import InputError
 from bcvjax.plot import _style as style
 from bcvjax.plot._order import block_weights, crosstab, facing, group_orders
 from bcvjax.results import Fit
+from bcvjax.sides import axis_of
 
 MOST_NODES = 45
 _BAR = 0.05
@@ -97,7 +98,7 @@ def splits(
     result: Fit, side: str = "rows", ks: Iterable[int] | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """How one side's nodes regroup as its K grows. The model is refitted at each of `ks`."""
-    axis = style.side_index(side)
+    axis = axis_of(side)
     nodes, chosen = result.network.shape[axis], result.k[axis]
     if ks is None:
         ks = [*np.geomspace(1, chosen, 5).round().astype(int).tolist(), min(chosen + 1, nodes)]

@@ -14,6 +14,7 @@ from bcvjax.errors import InputError
 from bcvjax.options import K
 from bcvjax.plot import _style as style
 from bcvjax.search.driver import PLAUSIBLE_ERRORS, plausible
+from bcvjax.sides import axis_of
 
 _GAP = "penalised loss above the choice"
 _AXES = ("row groups, K1", "column groups, K2")
@@ -60,7 +61,7 @@ def loss_surface(result: Any, *, ax: Axes | None = None) -> Axes:
 
 def loss_curve(result: Any, side: str = "rows", *, ax: Axes | None = None) -> Axes:
     """For each K on one side, the best scored candidate's gap to the choice, with its error."""
-    axis = style.side_index(side)
+    axis = axis_of(side)
     losses, (choice, *_) = _gaps(result)
     ax = style.axes(ax)
     name = f"k{axis + 1}"

@@ -12,6 +12,7 @@ from bcvjax.errors import InputError
 from bcvjax.inputs import as_network
 from bcvjax.plot import _style as style
 from bcvjax.results import Fit
+from bcvjax.sides import axis_of
 from bcvjax.spectra import Structure, structural_values
 from bcvjax.spectra._decompose import leading
 
@@ -37,8 +38,9 @@ def spectrum(data: Any, most: int = 16, *, ax: Axes | None = None) -> Axes:
     labels = [f"structural ({count})", "bulk", f"noise, up to {data.noise_edge:.3g}"]
     style.legend(ax, [above, below, band], labels, loc="upper right")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    ax.use_sticky_edges = not is_signed
+    ax.use_sticky_edges = False
     ax.margins(y=0.1)
+    ax.set_ylim(bottom=None if is_signed else 0)
     ax.set(xlabel="rank", ylabel="eigenvalue" if is_signed else "singular value")
     style.open_frame(ax)
     return ax
@@ -56,7 +58,7 @@ def embedding(
     The paper's method clusters the matrix's own vectors. For the refined method the matrix is
     scaled by degree and each node's point to length 1, so that hubs do not fill the picture.
     """
-    axis = style.side_index(side)
+    axis = axis_of(side)
     weights, groups = result.network.matrix, (result.rows, result.columns)[axis]
     most = min(weights.shape)
     vectors = vectors or ((2, 3) if min(result.k) > 2 else (1, min(2, most)))

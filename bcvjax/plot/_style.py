@@ -16,7 +16,6 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.transforms import ScaledTranslation
 
-from bcvjax.errors import InputError
 from bcvjax.network import shortened
 
 # Okabe and Ito's colours, then three of Tol's. Groups past these repeat, and carry their numbers.
@@ -31,7 +30,6 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = (
 PALETTE = to_rgba_array([BLUE, ORANGE, GREEN, PINK, SKY, RED, "#332288", "#DDCC77", "#882255"])
 MARKERS = "os^DvPX"
 INK, GREY, PALE = "#222222", "#888888", "#EEEEEE"
-SIDES = ("rows", "columns")
 SMALL = 8
 
 
@@ -57,12 +55,6 @@ def png(figure: Figure) -> bytes:
     buffer = BytesIO()
     figure.savefig(buffer, format="png")
     return buffer.getvalue()
-
-
-def side_index(side: str) -> int:
-    if side not in SIDES:
-        raise InputError(f'side is {side!r}. Use "rows" or "columns".')
-    return SIDES.index(side)
 
 
 def colours(groups: Any) -> Float[np.ndarray, "... 4"]:

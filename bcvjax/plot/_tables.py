@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from bcvjax.errors import InputError
 from bcvjax.network import listing
 from bcvjax.plot import _style as style
 
+_FALSE_DISCOVERIES = 0.05
 _RATES = {"rows": ["k1"], "columns": ["k2"], "each": ["k1", "k2"], "both": ["both"]}
 _STROKES = {"k1": ("-", "K1 right"), "k2": ("--", "K2 right"), "both": ("-", "K1 and K2 right")}
 
@@ -23,23 +25,38 @@ def enrichment(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each group's `top` most over-represented categories, from `result.enrichment(...)`."""
-    if {"group", "category", "enrichment"} - {*table}:
-        raise InputError("Pass the table that result.enrichment(...) returns.")
+    """The `top` values that are most surely over-represented in each group, or in `groups`.
+
+    `table` is what `result.enrichment(...)` returns. A bar is pale if its q-value is over 0.05.
+    """
+    if not isinstance(table, pd.DataFrame) or {"group", "category", "q_value"} - {*table}:
+        raise InputError("Pass the table that result.enrichment(metadata) returns.")
+    ranked = table[table["enrichment"] > 1].sort_values(["group", "p_value"])
     if groups is not None:
-        table = table[table["group"].isin(list(groups))]
-    ranked = table.sort_values(["group", "enrichment"], ascending=[True, False])
+        ranked = ranked[ranked["group"].isin(list(groups))]
     shown = ranked.groupby("group").head(top)
     if shown.empty:
-        raise InputError("There is nothing to draw. Use top ≥ 1, and groups that the table has.")
-    ax = style.axes(ax, 7, max(2.5, 0.8 + 0.24 * len(shown)))
+        raise InputError("No value is over-represented in these groups. Check top and groups.")
+    ax = style.axes(ax, 7, max(2.8, 1.1 + 0.24 * len(shown)))
     places = np.arange(len(shown)) + 0.5 * pd.factorize(shown["group"])[0]
-    ax.barh(places, shown["enrichment"], color=style.colours(shown["group"]))
-    ax.axvline(1, color=style.INK, linestyle="--", linewidth=0.8)
-    labels = [f"{style.plain(line.category, 36)} · {line.group}" for line in shown.itertuples()]
+    fills = style.colours(shown["group"])
+    fills[:, 3] = np.where(shown["q_value"] > _FALSE_DISCOVERIES, 0.3, 1)
+    bars = ax.barh(places, shown["enrichment"], color=fills)
+    ax.bar_label(bars, [f"n = {n:,}" for n in shown["count"]], padding=3, fontsize=style.SMALL)
+    values = shown["category"].astype(str)
+    if table["attribute"].nunique() > 1:
+        values = shown["attribute"] + ": " + values
+    labels = [
+        f"{style.plain(value, 36)} · {g}" for value, g in zip(values, shown["group"], strict=True)
+    ]
     ax.set_yticks(places, labels, fontsize=style.SMALL)
     ax.set(xlabel="share in the group ÷ share overall", ylabel="category · group")
-    ax.set_ylim(places[-1] + 0.8, -0.8)
+    ax.set(xlim=(0, 1.16 * shown["enrichment"].max()), ylim=(places[-1] + 0.8, -0.8))
+    marks = {
+        "no enrichment": ax.axvline(1, color=style.INK, linestyle="--", linewidth=0.8),
+        f"could be chance (q > {_FALSE_DISCOVERIES})": Patch(color=style.GREY, alpha=0.3),
+    }
+    style.legend_below(ax, marks)
     style.open_frame(ax)
     return ax
 
@@ -62,7 +79,8 @@ def recovery(
     settings = [
         name
         for name in table
-        if name != "replicates" and not str(name).startswith(("k1_", "k2_", "both_"))
+        if name not in ("replicates", "failed")
+        and not str(name).startswith(("k1_", "k2_", "both_"))
     ]
     varying = [name for name in settings if table[name].astype(str).nunique() > 1]
     if x is None:
