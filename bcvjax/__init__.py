@@ -1,6 +1,6 @@
 """Choose the number of groups on each side of a bipartite network, and find them."""
 
-import importlib
+import importlib.metadata
 from types import ModuleType
 
 from bcvjax.errors import InputError
@@ -8,9 +8,21 @@ from bcvjax.methods.paper import fold_losses
 from bcvjax.network import Network
 from bcvjax.readers import read
 from bcvjax.results import Fit, Selection
+from bcvjax.saving import load
 from bcvjax.selection import fit, select
 
-__all__ = ["Fit", "InputError", "Network", "Selection", "fit", "fold_losses", "read", "select"]
+__all__ = [
+    "Fit",
+    "InputError",
+    "Network",
+    "Selection",
+    "fit",
+    "fold_losses",
+    "load",
+    "read",
+    "select",
+]
+__version__ = importlib.metadata.version("bcvjax")
 
 _SUBMODULES = (
     "baselines",

@@ -2,18 +2,25 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int, Shaped
 
-from bcvjax import prediction
+from bcvjax import atomic, export, prediction
+from bcvjax import metadata as node_metadata
 from bcvjax.errors import InputError
 from bcvjax.groups import Groups
 from bcvjax.network import Network
 from bcvjax.options import K, Options
 from bcvjax.search.driver import plausible
+from bcvjax.sides import axis_of, sides
+from bcvjax.summary import layout, profiles, wording
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,6 +107,86 @@ class Fit:
             options = replace(options, likelihood=self.likelihood)
         return fit_network(self.network, options)
 
+    def summary(self, groups: int | None = wording.SHOWN_GROUPS) -> layout.Summary:
+        """The result in words, with each side's largest `groups` groups, or all for None."""
+        return layout.summary(self._describe(groups))
+
+    def group_table(self, side: str = "rows") -> pd.DataFrame:
+        """A line per group: size, means, leading members, and its main partners with their shares.
+
+        `degree_twin` is a group from which it differs by degree alone, if there is one.
+        """
+        return profiles.group_table(*sides(self, side), self.unit)
+
+    def label_table(self, side: str = "rows") -> pd.DataFrame:
+        """Each node's label, the confidence of that label, its degree and its weight, by name."""
+        return export.label_table(sides(self, side)[0])
+
+    def enrichment(self, metadata: Any, side: str = "rows") -> pd.DataFrame:
+        """How over-represented each value of the nodes' metadata is in each group.
+
+        `metadata` is a Series, DataFrame or dict by name, or a list in the nodes' order. A node
+        may hold a list of values. `enrichment` is a value's `share` of the group over its
+        `overall_share`; each group's lines are in order of their hypergeometric `p_value`.
+        """
+        return node_metadata.enrichment(sides(self, side)[0], metadata)
+
+    def agreement(self, labels: Any, side: str = "rows") -> node_metadata.Agreement:
+        """Compare the groups with known labels: a Series or dict by name, or a list in order."""
+        return node_metadata.agreement(sides(self, side)[0], labels)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Both sides' label tables in one: side, name, label, confidence, degree and weight."""
+        return export.all_labels(self)
+
+    def to_csv(self, path: str | PathLike[str] | None = None) -> str | None:
+        """Write `to_frame()` as CSV, or return the text. No name is a formula to a spreadsheet."""
+        return _written(export.csv_text(self.to_frame()), path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """K, the labels and the evidence, in the types that JSON has."""
+        return export.fit_record(self)
+
+    def to_json(self, path: str | PathLike[str] | None = None) -> str | None:
+        """Write `to_dict()` as JSON, or return the text."""
+        return _written(export.json_text(self.to_dict()), path)
+
+    def to_networkx(self, graph: Any = None, *, prefix: str = "") -> Any:
+        """Write the label tables onto the nodes of `graph`, or of a new graph, and return it.
+
+        Rows get `row_label`, `row_confidence`, `row_degree` and `row_weight`, and columns the like,
+        each after `prefix`.
+        """
+        return export.to_networkx(self, graph, prefix)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the result and its network to one file, which `bcvjax.load` opens."""
+        from bcvjax.saving import save  # That module builds these results.
+
+        save(self, path)
+
+    def plot(self) -> "Figure":
+        """A one-figure overview. It needs the plot extra."""
+        from bcvjax import plot
+
+        return plot.overview(self)
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    def _describe(self, groups: int | None) -> wording.Report:
+        return wording.describe_fit(self, groups)
+
+
+def _written(text: str, path: str | PathLike[str] | None) -> str | None:
+    if path is None:
+        return text
+    atomic.write_text(path, text)
+    return None
+
 
 @dataclass(frozen=True, eq=False)
 class Stability:
@@ -145,11 +232,15 @@ class Selection(Fit):
 
     def co_assignment(self, side: str = "rows", names: Any = None) -> pd.DataFrame:
         """The share of repeats that put each pair of nodes, or of `names`, in one group."""
-        if side not in ("rows", "columns"):
-            raise InputError(f'side is {side!r}. Use "rows" or "columns".')
-        repeats = self._repeats()
-        labels = repeats.row_labels if side == "rows" else repeats.column_labels
-        return prediction.co_assignment(self, int(side == "columns"), labels, names)
+        axis, repeats = axis_of(side), self._repeats()
+        labels = repeats.column_labels if axis else repeats.row_labels
+        return prediction.co_assignment(self, axis, labels, names)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | export.search_record(self)
+
+    def _describe(self, groups: int | None) -> wording.Report:
+        return wording.describe_selection(self, groups)
 
     def _repeats(self) -> Stability:
         if self.stability is None:

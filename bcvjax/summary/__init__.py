@@ -1,0 +1,1 @@
+"""A result in words, for a terminal or a notebook."""
