@@ -48,7 +48,7 @@ def check_size(rows: int, columns: int, edges: int) -> None:
 
 
 def check_file_size(size: int, growth: int = 1) -> None:
-    """Refuse a file past the limit, or one that cannot fit when it takes `growth` times its size."""
+    """Refuse a file past the limit, or that cannot fit once it takes `growth` times its size."""
     if size > MAX_FILE_BYTES:
         raise InputError(
             f"The file holds {_amount(size)} or more, and the limit is {_amount(MAX_FILE_BYTES)}. "

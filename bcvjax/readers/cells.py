@@ -103,6 +103,8 @@ def tidy(text: str) -> str:
 def names_from_text(texts: Sequence[str] | np.ndarray) -> pd.Index:
     """Names as a file gives them: integers if every one is, otherwise text."""
     names = [tidy(text) for text in texts]
+    if all(name.endswith(".0") and is_integer(name[:-2]) for name in names):
+        names = [name[:-2] for name in names]  # Numbers that passed through a column of floats.
     if all(map(is_integer, names)):
         return as_index(np.array(names, dtype=np.int64))
     return pd.Index(names, dtype=object)

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -13,7 +12,7 @@ import pandas as pd
 
 from bcvjax.errors import InputError
 from bcvjax.limits import check_memory
-from bcvjax.readers import cells
+from bcvjax.readers import bulk, cells
 from bcvjax.readers.header import HEAD, Line, find_start
 from bcvjax.readers.options import Options
 from bcvjax.readers.sheet import Column, Sheet
@@ -23,12 +22,13 @@ _HINT = re.compile(rb'"?sep=(.)"?[ ,;\t]*\n', re.IGNORECASE)
 _PREAMBLE = re.compile(rb"(?:[ \t]*\n|[#%](?:[#%= \t-][^\n]*)?\n)*+")
 _COMMENT = re.compile(rb"\n#(?: [^\n]*)?(?=\n)")
 _QUOTED = re.compile(r'"[^"]*"')
-_HEAD_BYTES = 4_000_000
+_HEAD_BYTES = 400_000
 _BYTES_PER_CELL = 32
 
 
-def read_sheet(text: str, options: Options) -> Sheet:
-    data, separator, notes = without_preamble(text, options)
+def read_sheet(data: bytes, options: Options) -> Sheet:
+    """`data` is UTF-8, with \\n after each line."""
+    data, separator, notes = without_preamble(data, options)
     head = list(islice((line for line in lines(data, separator) if line.filled), _head(data)))
     header, body, skipped = find_start(head, options)
     if body == len(head):
@@ -47,7 +47,7 @@ def read_sheet(text: str, options: Options) -> Sheet:
 
     return Sheet(
         [Column(at, label, values[at]) for at, label in enumerate(labels)],
-        np.arange(len(values[0])),
+        range(len(values[0])),
         place,
         notes + skipped,
         separator,
@@ -59,9 +59,8 @@ def _head(data: bytes) -> int:
     return min(HEAD, max(data.count(b"\n", 0, _HEAD_BYTES), 40))
 
 
-def without_preamble(text: str, options: Options) -> tuple[bytes, str, list[str]]:
+def without_preamble(data: bytes, options: Options) -> tuple[bytes, str, list[str]]:
     """The text with its comments emptied, so that lines keep their numbers, and its separator."""
-    data = text.encode()
     data = data if data.endswith(b"\n") else data + b"\n"
     separator, start, notes = options.separator, _offset(data, options.skip or 0), []
     if hint := _HINT.match(data, start):
@@ -152,30 +151,9 @@ def _too_many_cells(line: Line, width: int) -> InputError:
 def _parse(
     data: bytes, separator: str, head: list[Line], width: int, options: Options
 ) -> list[np.ndarray]:
-    """Each column as text or, in a long edge list, as numbers where that changes nothing."""
     start = _offset(data, head[0].number - 1)
-
-    def parse(numeric: dict[int, str]) -> list[np.ndarray]:
-        stream = io.BytesIO(data)
-        stream.seek(start)
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
-                stream,
-                sep=r"\s+" if separator == " " else separator,
-                names=range(width),
-                dtype={at: object for at in range(width) if at not in numeric},
-                na_filter=False,
-                skipinitialspace=True,
-            )
-        values = [frame[at].to_numpy() for at in range(width)]
-        kept = {at: kinds for at, kinds in numeric.items() if values[at].dtype.kind in kinds}
-        return values if kept == numeric else parse(kept)
-
-    numeric = _plain_numbers(head, width, options) if len(data) > 100_000 and width <= 8 else {}
-    if "i" in numeric.values() and _has_zero_padding(data, start, separator):
-        numeric = {at: kinds for at, kinds in numeric.items() if kinds != "i"}
     try:
-        return parse(numeric)
+        return bulk.parse(data, start, separator, head, width, options)
     except pd.errors.ParserError as error:
         last = head[0]
         for last in lines(data, separator):
@@ -184,32 +162,3 @@ def _parse(
         raise InputError(
             f"line {last.number:,}: a quotation mark is never closed. Close it or remove it."
         ) from error
-
-
-def _plain_numbers(head: list[Line], width: int, options: Options) -> dict[int, str]:
-    """The columns that pandas may parse, each with the kinds of dtype that it may then have."""
-    # As names, 1.1 and 1.10 are two nodes, so only what must be a weight is read as a float.
-    may_be_named = {"source", "target", "names", "decimal"}.intersection(options.given())
-    numeric = {}
-    for at in range(width):
-        column = [line.cells[at].strip() if at < len(line.cells) else "" for line in head]
-        if all(map(cells.is_integer, column)):
-            numeric[at] = "i"
-        elif at >= 2 and not may_be_named and all(re.fullmatch(r"[0-9.e+-]+", c) for c in column):
-            if any(cells.number(cell, ",") is None for cell in column):
-                numeric[at] = "f"
-    return numeric
-
-
-def _has_zero_padding(data: bytes, start: int, separator: str) -> bool:
-    """Whether a cell starts like 007, which is not the same name as 7."""
-    codes = np.frombuffer(data, dtype=np.uint8, offset=max(start - 1, 0))
-    openers = np.frombuffer(f'{separator}\n\t "'.encode(), dtype=np.uint8)
-    step = 1 << 18
-    for at in range(0, len(codes), step):
-        part = codes[at : at + step + 2]
-        is_digit = part - np.uint8(ord("0")) < 10
-        found = np.flatnonzero((part[1:-1] == ord("0")) & is_digit[2:] & ~is_digit[:-2])
-        if found.size and np.isin(part[found], openers).any():
-            return True
-    return False

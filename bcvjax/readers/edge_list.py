@@ -48,6 +48,11 @@ def is_aside(column: Column) -> bool:
     return column.position >= 2 and not is_name(column) and column.holds_timestamps
 
 
+def _is_line_number(column: Column) -> bool:
+    """R and pandas write their index as a first column with no label."""
+    return column.label == "" and column.position <= 0 and column.distinct_share == 1
+
+
 def _is_time(column: Column) -> bool:
     return column.holds_years or column.holds_timestamps
 
@@ -96,13 +101,19 @@ def _ends(sheet: Sheet, options: Options) -> tuple[Column, Column]:
             "An edge list needs two columns of names, and it is not clear which of "
             f"{listing(labels, 8)} they are. Name them with source= (rows) and target= (columns)."
         )
+    for end in ends:
+        if end is not given and not is_name(end) and end.is_called(vocabulary.WEIGHTS):
+            raise InputError(
+                f"An edge list needs two columns of names, and {end} seems to hold weights. "
+                "Add the other column or, if it does name nodes, pass source= and target=."
+            )
     return ends[0], ends[1]
 
 
 def _likely_ends(columns: list[Column]) -> list[Column]:
     """The columns that could name nodes, narrowed down to two where that is safe."""
     for is_wanted in (
-        lambda c: c.kind != "blank" and not (c.label == "" and c is columns[0]),
+        lambda c: c.kind != "blank" and not _is_line_number(c),
         lambda c: not is_aside(c),
         lambda c: is_name(c) or not c.is_called(vocabulary.WEIGHTS),
         lambda c: is_name(c) or c.holds_integers,
@@ -127,7 +138,7 @@ def _weight(sheet: Sheet, others: list[Column], options: Options) -> Column | No
     if options.weight is not None:
         return None if is_none(options.weight) else sheet.find(options.weight, "weight")
     others = [c for c in others if c.kind != "blank" and not is_aside(c) and not is_name(c)]
-    others = [c for c in others if not (c.label == "" and c is sheet.columns[0])]
+    others = [c for c in others if not _is_line_number(c)]
     exact = [column for column in others if column.words == ["weight"]]
     labelled = exact or [column for column in others if column.is_called(vocabulary.WEIGHTS)]
     candidates = labelled or others
@@ -146,6 +157,8 @@ def _weight(sheet: Sheet, others: list[Column], options: Options) -> Column | No
 
 
 def _weights(sheet: Sheet, column: Column, options: Options) -> np.ndarray:
+    if column.values.dtype == float and 0 <= column.values.min() <= column.values.max() < np.inf:
+        return column.values
     remedy = 'If these are not weights, choose another column with weight=, or weight="none".'
     (weights,), (blank,) = sheet.values([column], options.decimal, remedy)
     if blank.any():

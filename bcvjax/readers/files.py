@@ -1,6 +1,7 @@
 """Open a file, unpack it, and hand it to the reader that its content calls for."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -13,7 +14,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-import webencodings
+from bs4.dammit import UnicodeDammit
 
 from bcvjax.errors import InputError
 from bcvjax.limits import check_file_size
@@ -26,12 +27,15 @@ from bcvjax.readers.options import FOR_CELLS, Options
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ZIP = b"PK\x03\x04"
+_NOT_TEXT = (
+    "It is not text, or is damaged or in a rare encoding. Export it as CSV in UTF-8 or as xlsx."
+)
 _GROWTH = 6
 _CHUNK = 1 << 26
 _TEXT_FORMATS = (
     (r"\s*%%MatrixMarket", matrices.read_matrix_market),
     (r"\s*%\s*(bip|sym|asym)\b", matrices.read_konect),
-    (r"(\s*+%.*+)*+\s*\*(vertices|network)\b", pajek.read_pajek),
+    (r"(\s*+%.*+)*+\s*\*(vertices|net|network)\b", pajek.read_pajek),
     (r"\s*dl[\s,:]+(n|nr|nc|nm|format|title)\b", ucinet.read_dl),
     (r'(\s*+(#.*+|(creator|version)\s+("[^"]*"|\S+)))*+\s*graph\s*\[', graphs.read_gml),
 )
@@ -56,20 +60,24 @@ def read_file(path: str | PathLike[str], options: Options) -> Draft:
         return matrices.read_numpy(data, options)
     if re.match(rb"(\xef\xbb\xbf)?\s*<", data[:100]) and b"<graphml" in data[:10_000]:
         return graphs.read_graphml(data, options)
-    text = decode(data, options.encoding)
-    del data
+    data, notes = as_utf8(data, options.encoding)
+    draft = _read_text(data, options)
+    draft.notes[:0] = notes
+    return draft
+
+
+def _read_text(data: bytes, options: Options) -> Draft:
+    start = data[:100_000].decode(errors="ignore")
     for pattern, reader in _TEXT_FORMATS:
-        if re.match(pattern, text[:100_000], re.IGNORECASE):
-            return reader(text, options)
-    if re.match(r'\s*(<(\?xml|!doctype|html)|\{\s*"|\[\s*[{\[]|version https://git)', text, re.I):
+        if re.match(pattern, start, re.IGNORECASE):
+            return reader(data.decode(), options)
+    if re.match(r'\s*(<(\?xml|!doctype|html)|\{\s*"|\[\s*[{\[]|version https://git)', start, re.I):
         raise InputError(
             "This is a web page, JSON, XML or a Git LFS pointer, and not a network file. "
             "Download the raw file, or export it as CSV."
         )
     options.allow("a text file", "separator", "encoding", "skip", "header", *FOR_CELLS)
-    sheet = delimited.read_sheet(text, options)
-    del text
-    return interpret(sheet, options)
+    return interpret(delimited.read_sheet(data, options), options)
 
 
 def load(path: str | PathLike[str]) -> bytes:
@@ -119,22 +127,21 @@ def is_workbook(data: bytes) -> bool:
     return any(name.startswith("xl/") or name == "content.xml" for name in names)
 
 
-def decode(data: bytes, encoding: str | None) -> str:
-    """The text, with \\n at the end of each line. A byte-order mark overrides `encoding`."""
-    try:
-        text, _ = webencodings.decode(data, encoding or "utf-8", errors="strict")
-    except LookupError as error:
-        raise InputError(
-            f'encoding="{encoding}" is not known. Examples are "cp1252", "latin2" and "shift_jis".'
-        ) from error
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"line {line:,}: this is not {encoding or 'UTF-8'} text. Save it as CSV in UTF-8, or "
-            'name its encoding: Excel in Western Europe and the Americas uses encoding="cp1252".'
-        ) from error
-    if "\0" in text:
-        raise InputError(
-            "It holds NUL characters, so it is damaged or is not text. Export it as CSV or xlsx."
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The text in UTF-8 with \\n after each line, and a note if its encoding was a guess."""
+    notes, data = [], data.removeprefix(codecs.BOM_UTF8)
+    if not data.isascii():  # ASCII is UTF-8 already, and a long file is not worth copying.
+        decoded = UnicodeDammit(
+            data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        used = decoded.original_encoding or "utf-8"
+        if decoded.unicode_markup is None or decoded.contains_replacement_characters:
+            raise InputError(_NOT_TEXT)
+        if encoding and used != decoded.find_codec(encoding):
+            raise InputError(f'It is not in encoding="{encoding}". Correct that, or leave it out.')
+        if not encoding and not used.startswith("utf"):
+            notes.append(f"Decoded as {used} (set encoding= if names look wrong).")
+        data = decoded.unicode_markup.encode()
+    if b"\0" in data:
+        raise InputError(_NOT_TEXT)
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data, notes

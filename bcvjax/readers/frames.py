@@ -6,6 +6,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
+from bcvjax.errors import InputError
 from bcvjax.network import as_index, as_weights, shortened
 from bcvjax.readers.draft import Draft
 from bcvjax.readers.layout import interpret
@@ -30,11 +31,10 @@ def as_pandas(data: Any) -> pd.DataFrame | None:
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Draft:
     options.allow("a DataFrame", *FOR_CELLS)
-    if frame.shape[1] and all(isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes):
-        if not FOR_CELLS.intersection(options.given()) and _is_zero_filled(frame):
-            matrix = as_weights(frame.sparse.to_coo())
-            notes = ["Read as a sparse table with row names from the index."]
-            return Draft(matrix, as_index(frame.index), as_index(frame.columns), notes)
+    if _is_sparse(frame) and FOR_CELLS.isdisjoint(options.given()):
+        matrix = as_weights(frame.sparse.to_coo())
+        notes = ["Read as a sparse table with row names from the index."]
+        return Draft(matrix, as_index(frame.index), as_index(frame.columns), notes)
     index = frame.index
     columns = [
         Column(at, label, _values(series)) for at, (label, series) in enumerate(frame.items())
@@ -54,18 +54,22 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Draft:
         columns.insert(0, Column(-1, "", _values(index)))
     sheet = Sheet(
         columns,
-        np.arange(len(frame)),
+        range(len(frame)),
         lambda at: f'row "{shortened(index[at])}"',
         frame_index=index.to_flat_index(),
     )
     return interpret(sheet, options)
 
 
-def _is_zero_filled(frame: pd.DataFrame) -> bool:
-    return all(pd.notna(dtype.fill_value) and dtype.fill_value == 0 for dtype in frame.dtypes)
+def _is_sparse(frame: pd.DataFrame) -> bool:
+    """Whether every column leaves out its zeros."""
+    fills = (getattr(dtype, "fill_value", np.nan) for dtype in frame.dtypes)
+    return frame.shape[1] > 0 and all(pd.notna(fill) and fill == 0 for fill in fills)
 
 
 def _values(series: pd.Series | pd.Index) -> np.ndarray:
+    if series.dtype.kind == "c":
+        raise InputError("The table holds complex numbers. Pass their real part or their size.")
     if series.dtype.kind in "biuf" and series.hasnans:
         return series.to_numpy(dtype=float, na_value=np.nan)
     values = np.asarray(series)

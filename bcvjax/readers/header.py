@@ -144,10 +144,10 @@ def settle_edge_header(sheet: Sheet) -> Sheet:
     """Decide whether the first line of an edge list with no numbers is a header."""
     columns = [column for column in sheet.columns if column.kind != "blank"]
     first = [str(column.values[0]) for column in columns]
-    if _has_headings(first):
+    if len(sheet) == 1 or _has_headings(first):
         return sheet.with_first_line_as_header()
     counts = [np.bincount(column.factorized[0])[column.factorized[0]] for column in columns[:2]]
-    if len(sheet) == 1 or any(count[0] > 1 for count in counts):
+    if any(count[0] > 1 for count in counts):
         return sheet
     styles = [Counter(map(_style, column.factorized[1][1:HEAD])) for column in columns[:2]]
     shares = [s[_style(cell)] / s.total() for s, cell in zip(styles, first, strict=False)]

@@ -17,7 +17,7 @@ from bcvjax.readers.sheet import Column, Sheet, is_blank
 from bcvjax.readers.table import read_table
 
 _MOSTLY = 0.8
-_FOOTNOTE = re.compile(r"[*#†(]|.*:|(\S+\s+){5}")
+_FOOTNOTE = re.compile(r"[*#†(`]|.*:|(\S+\s+){5}")
 _FOR_FILES = {"sheet", "separator", "encoding", "skip", "header"}
 
 
@@ -118,11 +118,10 @@ def _guess(sheet: Sheet) -> str | None:
     has_ticks = sum(column.kind == "mark" for column in columns) >= 3
     if not is_wide:
         columns = [c for c in columns if not is_aside(c)] if len(columns) > 2 else columns
-    names = [
-        c for c in columns if (c.kind == "text" if is_wide or has_ticks else is_name(c))
-    ]  # fmt: skip
+    names = [c for c in columns if (c.kind == "text" if is_wide or has_ticks else is_name(c))]
     values = [column for column in columns if column not in names]
-    if any(column.kind == "text" for column in labelled_ends(columns)):
+    ends = labelled_ends(columns)
+    if ends and (len(values) <= 6 or any(column.kind == "text" for column in ends)):
         return "edges"
     if len(values) > 6:
         lists_pairs = len(names) >= 2 and all(c.distinct_share < _MOSTLY for c in names)
@@ -133,7 +132,7 @@ def _guess(sheet: Sheet) -> str | None:
         if len(names) >= 2 and (len(values) <= 2 or has_weight):
             return "edges"
         return "edges" if corner.holds_integers and has_headings else "table"
-    if labelled_ends(columns) or has_weight or len(values) <= 1:
+    if has_weight or len(values) <= 1:
         return "edges"
     if len(names) >= 2:
         if all(column.distinct_share < _MOSTLY for column in names):

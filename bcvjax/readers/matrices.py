@@ -56,7 +56,7 @@ def read_konect(text: str, options: Options) -> Draft:
     edges, *shape = map(int, claimed.groups()) if claimed else (0, 0, 0)
     check_size(shape[0], shape[1], edges)
     plain = replace(options, separator=" ", header=False, skip=0)
-    sheet = delimited.read_sheet(re.sub(r"\A(\s*%.*)+", _line_ends, text), plain)
+    sheet = delimited.read_sheet(re.sub(r"\A(\s*%.*)+", _line_ends, text).encode(), plain)
     sheet.notes = ["The file is in KONECT's format."]
     sheet.separator = None  # The format has a decimal point, so 1.234 is not in doubt.
     weight = options.weight

@@ -109,7 +109,7 @@ def _readings(path: Any, options: Options, whole_lines: bool) -> list[list[list[
     if files.is_workbook(data):
         found = [workbook.worksheet(data, None)[1]]
     else:
-        text = files.decode(data, options.encoding)
+        text, _ = files.as_utf8(data, options.encoding)
         data, separator, _ = delimited.without_preamble(text, Options())
         separators = [separator, "\x1f"] if whole_lines else [separator]
         found = [list(delimited.lines(data, each)) for each in separators]

@@ -70,7 +70,7 @@ def _network(text: str, options: Options, notes: list[str]) -> list[_Section]:
         if line.startswith("*"):
             keyword, *arguments = line.lower().split()
             section = _Section(keyword, arguments, [])
-            if keyword == "*vertices" and previous in ("", "*network"):
+            if keyword == "*vertices" and previous in ("", "*net", "*network"):
                 networks.append([])
             if networks:
                 networks[-1].append(section)

@@ -15,6 +15,7 @@ from bcvjax.network import listing, shortened
 from bcvjax.readers import cells, vocabulary
 
 _SAMPLE = 64
+_STEP = 1 << 16
 _YEARS = (1800, 2100)
 _UNIX_SECONDS = (5e8, 2.5e9)
 
@@ -41,13 +42,28 @@ class Column:
 
     @cached_property
     def factorized(self) -> tuple[Int[np.ndarray, " lines"], np.ndarray]:
+        values = self.values
+        if (
+            values.dtype.kind == "i"
+            and len(values)
+            and 0 <= values.min() <= values.max() < 2 * len(values)
+        ):
+            return _factorize_small_integers(values)
         try:
-            return pd.factorize(self.values, use_na_sentinel=False)
+            codes, distinct = pd.factorize(values)
         except TypeError as error:
             raise InputError(
                 f"The cells of {self} hold lists or the like. Give each value its own line, "
                 "for instance with explode()."
             ) from error
+        if codes.min(initial=0) < 0:
+            codes[codes < 0] = len(distinct)
+            distinct = np.append(distinct, np.nan)
+        return codes, distinct
+
+    @cached_property
+    def blank_codes(self) -> Bool[np.ndarray, " distinct"]:
+        return is_blank(self.factorized[1])
 
     @property
     def distinct_share(self) -> float:
@@ -104,6 +120,22 @@ class Column:
         return self.holds_integers and low <= self.numbers.min() and self.numbers.max() <= high
 
 
+def _factorize_small_integers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As pandas.factorize, at several times its speed: a look-up table needs no hashing."""
+    table = np.full(int(values.max()) + 1, -1, dtype=np.int32)
+    codes = np.empty(len(values), dtype=np.int32)
+    distinct, count = [], 0
+    for start in range(0, len(values), _STEP):
+        part, found = values[start : start + _STEP], codes[start : start + _STEP]
+        table.take(part, out=found, mode="clip")
+        unseen = np.flatnonzero(found < 0)
+        distinct.append(pd.unique(part[unseen]))
+        table[distinct[-1]] = count + np.arange(len(distinct[-1]))
+        count += len(distinct[-1])
+        found[unseen] = table[part[unseen]]
+    return codes, np.concatenate(distinct)
+
+
 def is_blank(values: np.ndarray) -> Bool[np.ndarray, " cells"]:
     if values.dtype.kind != "O":
         return pd.isna(values)
@@ -123,7 +155,7 @@ class Sheet:
     """`place` turns an entry of `records` into words for a message, such as "line 41"."""
 
     columns: list[Column]
-    records: Int[np.ndarray, " lines"]
+    records: range | Int[np.ndarray, " lines"]
     place: Callable[[int], str]
     notes: list[str] = field(default_factory=list)
     separator: str | None = None
@@ -164,8 +196,7 @@ class Sheet:
             return np.arange(0)
         if not columns:
             return np.arange(len(self))
-        codes, distinct = columns[0].factorized
-        empty = is_blank(distinct)
+        codes, empty = columns[0].factorized[0], columns[0].blank_codes
         lines = np.flatnonzero(empty[codes]) if empty.any() else np.arange(0)
         for column in columns[1:]:
             lines = lines[is_blank(column.values[lines])] if lines.size else lines
@@ -189,7 +220,7 @@ class Sheet:
     def names(self, column: Column) -> tuple[Int[np.ndarray, " lines"], pd.Index]:
         """Each line's node, and the nodes' names. A DataFrame's names stay as they are."""
         codes, distinct = column.factorized
-        if (empty := is_blank(distinct)).any():
+        if (empty := column.blank_codes).any():
             raise InputError(
                 f"{self.where(empty[codes].argmax(), column)}: the name is empty. "
                 "Fill it in, or remove the line."

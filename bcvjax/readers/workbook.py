@@ -40,7 +40,7 @@ def worksheet(data: bytes, wanted: str | int | None) -> tuple[str, list[Line], l
         candidates = sorted(candidates, key=_is_about_the_data)
         for name in [*candidates, candidates[0]]:
             lines = _lines(book.get_sheet_by_name(name, load_merged_cells=False))
-            if sum(len(line.filled) > 1 for line in lines[:HEAD]) > 1:
+            if sum(len(line.filled) - 1 for line in lines[:HEAD]) > 1:
                 break
     except calamine.CalamineError as error:
         raise InputError(
@@ -76,4 +76,6 @@ def _lines(sheet: Any) -> list[Line]:
 
 def _text(cell: Any) -> str:
     """A workbook keeps every number as a float, plot 12 included."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(getattr(cell, "value", cell))  # Only an error has a value.
