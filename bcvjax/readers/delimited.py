@@ -12,7 +12,7 @@ import pandas as pd
 
 from bcvjax.errors import InputError
 from bcvjax.limits import check_memory
-from bcvjax.readers import bulk, cells
+from bcvjax.readers import bulk, cells, vocabulary
 from bcvjax.readers.header import HEAD, Line, find_start
 from bcvjax.readers.options import Options
 from bcvjax.readers.sheet import Column, Sheet
@@ -28,7 +28,7 @@ _BYTES_PER_CELL = 32
 
 def read_sheet(data: bytes, options: Options) -> Sheet:
     """`data` is UTF-8, with \\n after each line."""
-    data, separator, notes = without_preamble(data, options)
+    data, separator, notes = without_preamble(_in_plain_form(data), options)
     head = list(islice((line for line in lines(data, separator) if line.filled), _head(data)))
     header, body, skipped = find_start(head, options)
     if body == len(head):
@@ -52,6 +52,17 @@ def read_sheet(data: bytes, options: Options) -> Sheet:
         notes + skipped,
         separator,
     )
+
+
+def _in_plain_form(data: bytes) -> bytes:
+    """Two usual kinds of edge list that no CSV parser takes as they are."""
+    if re.match(rb"\d+::\d+", data):  # MovieLens
+        return data.replace(b"::", b"\t")
+    if re.match(rb"\S+ \S+ \{('.*)?\}\n", data):  # networkx.write_edgelist
+        weight = rb" \{.*'weight': (?:np\.\w+\()?([^,)}]+).*\}$"
+        data, weighted = re.subn(weight, rb" \1", data, flags=re.MULTILINE)
+        return re.sub(rb" \{.*\}$", b" 1" if weighted else b"", data, flags=re.MULTILINE)
+    return data
 
 
 def _head(data: bytes) -> int:
@@ -107,6 +118,8 @@ def guess_separator(text: str) -> str:
         if counts[0] <= len(sample) / 2 and counts[0] < len(sample):
             scores[separator] = max(times for count, times in counts.items() if count)
     best = max(scores, key=lambda separator: scores[separator], default=" ")
+    if best == " " and sample and len(sample[0].split()) == 1 and vocabulary.is_heading(sample[0]):
+        return ","  # One column under one heading: the spaces are inside the names.
     if best == "," and all(len(line.split()) > 2 for line in sample):
         words = (word for line in sample for word in line.split() if "," in word)
         if all(re.fullmatch(r"\d+,\d+", word) for word in words):

@@ -114,8 +114,8 @@ def _likely_ends(columns: list[Column]) -> list[Column]:
     """The columns that could name nodes, narrowed down to two where that is safe."""
     for is_wanted in (
         lambda c: c.kind != "blank" and not _is_line_number(c),
-        lambda c: not is_aside(c),
         lambda c: is_name(c) or not c.is_called(vocabulary.WEIGHTS),
+        lambda c: not is_aside(c),
         lambda c: is_name(c) or c.holds_integers,
         lambda c: not (c.words == ["id"] and c.distinct_share == 1),
         lambda c: c.position < 2 or not is_name(c) or len(c.factorized[1]) > 1,
@@ -137,6 +137,12 @@ def _likely_ends(columns: list[Column]) -> list[Column]:
 def _weight(sheet: Sheet, others: list[Column], options: Options) -> Column | None:
     if options.weight is not None:
         return None if is_none(options.weight) else sheet.find(options.weight, "weight")
+    for column in others:
+        if {str(cell).strip().lower() for cell in column.sample} in ({"yes", "no"}, {"y", "n"}):
+            raise InputError(
+                f"It is not clear whether a no in {column} means that there is no edge. If so, "
+                'write 1 and 0; if every line is an edge, pass weight="none".'
+            )
     others = [c for c in others if c.kind != "blank" and not is_aside(c) and not is_name(c)]
     others = [c for c in others if not _is_line_number(c)]
     exact = [column for column in others if column.words == ["weight"]]
@@ -149,11 +155,18 @@ def _weight(sheet: Sheet, others: list[Column], options: Options) -> Column | No
         doubt = f"Any of the columns {listing(labels, 8)} could hold the weights."
     elif not labelled and candidates[0].holds_years:
         doubt = f"The numbers in {candidates[0]} could be years or weights."
+    elif not labelled and _counts_up(candidates[0]):
+        doubt = f"The numbers in {candidates[0]} could be line numbers or weights."
     else:
         return candidates[0]
     if options.binary and all(column.numbers.all() for column in candidates):
         return None
     raise InputError(f'{doubt} Name the weights with weight=, or pass weight="none".')
+
+
+def _counts_up(column: Column) -> bool:
+    start = np.array([cells.number(cell) for cell in column.values[:20]], dtype=float)
+    return len(start) == 20 and bool(np.all(np.diff(start) == 1))
 
 
 def _weights(sheet: Sheet, column: Column, options: Options) -> np.ndarray:

@@ -46,8 +46,7 @@ def read_graphml(data: bytes, options: Options) -> Draft:
 
 def _read_file_graph(graph: Any, kind: str, options: Options) -> Draft:
     draft = read_graph(graph, options, kind)
-    sides = draft.row_names, draft.column_names
-    assert sides[0] is not None and sides[1] is not None
+    sides = [side for side in (draft.row_names, draft.column_names) if side is not None]
     names = [cells.names_from_text([str(node) for node in side]) for side in sides]
     for attribute in ("name", "label", "Label"):
         if all(attribute in attributes for _, attributes in graph.nodes(data=True)):

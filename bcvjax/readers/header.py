@@ -55,7 +55,8 @@ def find_start(lines: list[Line], options: Options) -> Start:
         return Start(None, first, notes)
     if _is_one_short(lines[first], below):
         return Start(["", *labels], first + 1, notes)
-    if options.header or (_is_wordy(kinds[first], numeric) and not _recurs(labels, below)):
+    is_wordy = _is_wordy(kinds[first], numeric) and not _recurs(labels, below)
+    if options.header or is_wordy or _has_headings(labels):
         return Start(labels, first + 1, notes)
     return Start(None, first, notes)
 
@@ -97,9 +98,13 @@ def _first_line(lines: list[Line], kinds: np.ndarray, numeric: np.ndarray) -> in
         is_lone = counts[at] == 1 and not is_corner_header
         is_sparse = 2 * counts[at] <= counts[at : at + _MOST_TITLES].max()
         is_header = _is_wordy(kinds[at], numeric) or _has_headings(line.cells)
+        labels = [line.cells[column] for column in line.filled]
+        heads_groups = numeric.sum() >= 3 and len(set(labels)) < len(labels)
         if is_lone:
             first += first == at
         elif wordy_next and (has_gap or counts[at] < counts[at + 1]) and not filled[at, used].all():
+            first = at + 1
+        elif heads_groups and is_header and _is_wordy(kinds[at + 1], numeric):
             first = at + 1
         elif wordy_next and has_gap and _has_headings(lines[at + 1].cells):
             return at + 1
@@ -144,7 +149,7 @@ def settle_edge_header(sheet: Sheet) -> Sheet:
     """Decide whether the first line of an edge list with no numbers is a header."""
     columns = [column for column in sheet.columns if column.kind != "blank"]
     first = [str(column.values[0]) for column in columns]
-    if len(sheet) == 1 or _has_headings(first):
+    if len(sheet) == 1:
         return sheet.with_first_line_as_header()
     counts = [np.bincount(column.factorized[0])[column.factorized[0]] for column in columns[:2]]
     if any(count[0] > 1 for count in counts):
@@ -174,7 +179,7 @@ def _style(name: str) -> tuple[bool, ...]:
 def settle_table_header(sheet: Sheet, counts: list[Column]) -> Sheet:
     """Decide whether a table's first line, which holds numbers, names its columns."""
     first = [str(column.values[0]).strip() for column in counts]
-    corner, rest = sheet.columns[0], counts
+    corner = sheet.columns[0]
     if corner in counts and cells.kind_of(first[0]) == "text":
         return sheet.with_first_line_as_header()
     if "" in first or len(set(first)) < len(first) or len(sheet) == 1:
@@ -183,16 +188,15 @@ def settle_table_header(sheet: Sheet, counts: list[Column]) -> Sheet:
     whole = values[~np.isnan(values)]
     if np.any(whole != np.round(whole)):
         return sheet
-    if corner not in rest and vocabulary.is_heading(corner.values[0]):
+    if corner not in counts and vocabulary.is_heading(corner.values[0]):
         return sheet.with_first_line_as_header()
     steps = np.diff(whole)
     counts_up = len(whole) >= 4 and np.all(steps == steps[0])
     are_years = np.all((whole >= 1800) & (whole <= 2100)) and np.all(steps > 0)
     if counts_up or are_years:
         return sheet.with_first_line_as_header()
-    is_named_alike = corner not in rest and all(
-        _style(name)[0] for name in corner.values[:5]
-    )  # site1, site2, ...
+    # Below site1 come site2 and site3, so it is no heading.
+    is_named_alike = corner not in counts and all(_style(name)[0] for name in corner.values[:5])
     if is_named_alike or (0 in whole and np.any(steps < 0)):
         return sheet
     raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from bcvjax.readers.sheet import Column, Sheet, is_blank
 from bcvjax.readers.table import read_table
 
 _MOSTLY = 0.8
+_LONG = 100
 _FOOTNOTE = re.compile(r"[*#†(`]|.*:|(\S+\s+){5}")
 _FOR_FILES = {"sheet", "separator", "encoding", "skip", "header"}
 
@@ -144,7 +146,8 @@ def _guess(sheet: Sheet) -> str | None:
         return "table"
     if names:
         if names[0].distinct_share >= _MOSTLY:
-            return "table"
+            could_be_pairs = len(columns) == 3 and all(c.numbers.all() for c in values)
+            return None if could_be_pairs and not sheet.has_header else "table"
         return "edges" if len(columns) <= 3 or not sheet.has_header else None
     return _guess_for_numbers(sheet, columns)
 
@@ -152,6 +155,9 @@ def _guess(sheet: Sheet) -> str | None:
 def _guess_for_numbers(sheet: Sheet, columns: list[Column]) -> str | None:
     """Two to four columns of numbers: pairs of numbered nodes, or a narrow table."""
     ends = columns[:2]
+    are_numbered = all(isinstance(c.label, Integral) for c in columns)
+    if are_numbered and any(column.label != column.position for column in columns):
+        return "table"
     if not all(column.holds_integers for column in ends):
         return "table"
     if max(column.numbers.max() for column in ends) <= 1:
@@ -159,7 +165,9 @@ def _guess_for_numbers(sheet: Sheet, columns: list[Column]) -> str | None:
     if len(columns) == 2:
         return "edges"
     labels = ["".join(column.words) for column in ends]
-    if sheet.has_header and labels not in (["i", "j"], ["u", "v"], ["u", "i"]):
+    is_usual = labels in (["i", "j"], ["u", "v"], ["u", "i"]) or columns[2].words == ["w"]
+    is_long = len(columns) == 3 and len(sheet) >= _LONG
+    if sheet.has_header and not is_usual and not is_long:
         return None
     # Nobody lists a pair to say that it has no edge, while tables are full of zeros.
     return None if np.any(columns[2].numbers == 0) else "edges"

@@ -122,7 +122,7 @@ def read_numpy(data: bytes, options: Options) -> Draft:
             "Choose one by name with sheet=."
         )
     row_names, column_names = (
-        as_index(arrays[key].tolist()) if np.ndim(arrays.get(key)) == 1 else None
+        as_index(arrays[key].tolist()) if np.ndim(arrays.get(key, 0)) == 1 else None
         for key in ("row_names", "column_names")
     )
     notes = [f'Read the NumPy array "{chosen[0]}".']

@@ -49,9 +49,11 @@ def _name_column(sheet: Sheet, options: Options) -> Column | None:
     if options.names is not None:
         return None if is_none(options.names) else sheet.find(options.names, "names")
     first = sheet.columns[0]
-    if first.label == "" and (first.distinct_share > 0.8 or first.kind == "text"):
-        return first
     texts = [column for column in sheet.columns if column.kind == "text"]
+    if first.kind == "mark" and sum(column.kind == "mark" for column in sheet.columns) < 3:
+        texts.insert(0, first)
+    if first.label == "" and (first.distinct_share > 0.8 or first.kind == "text"):
+        return next((c for c in [first, *texts] if c.label == "" and c.distinct_share == 1), first)
     if not sheet.is_frame and sheet.columns[-1].label == "":
         texts.insert(0, sheet.columns[-1])
     is_distinct = first.holds_integers and first.distinct_share == 1
@@ -117,7 +119,7 @@ def _totals(
     if options.totals == "keep" or count < 2:
         return []
     called = [] if labels is None else [i for i, x in enumerate(labels) if vocabulary.is_total(x)]
-    found = []
+    found: list[int] = []
     for at in sorted({0, count - 1, *called[:50]}):
         label = "" if labels is None or is_blank(np.array([labels[at]], object))[0] else labels[at]
         words = vocabulary.words(label)
@@ -132,7 +134,7 @@ def _totals(
             if options.totals is None:
                 doubt = "is the sum of the others" if adds_up else "is named like a summary"
                 raise InputError(
-                    f"{name.capitalize()[:1]}{name[1:]} {doubt}, but may be a node. "
+                    f"It is not clear whether {name}, which {doubt}, is a node. "
                     'Pass totals="drop" to leave it out, or totals="keep".'
                 )
             found.append(at)

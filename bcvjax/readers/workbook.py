@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from bcvjax.errors import InputError, require
+from bcvjax.limits import check_memory
 from bcvjax.network import listing, shortened
 from bcvjax.readers import vocabulary
 from bcvjax.readers.header import HEAD, Line, find_start
 from bcvjax.readers.options import Options
 from bcvjax.readers.sheet import Column, Sheet
+
+_BYTES_PER_CELL = 120
 
 
 def read_sheet(data: bytes, options: Options) -> Sheet:
@@ -44,7 +47,8 @@ def worksheet(data: bytes, wanted: str | int | None) -> tuple[str, list[Line], l
                 break
     except calamine.CalamineError as error:
         raise InputError(
-            f"The workbook cannot be opened ({error}). Save it again, with no password."
+            f"The workbook cannot be opened ({error}). Save it again, with no password and no "
+            "stray cell far from the data."
         ) from error
     note = f'Read the sheet "{shortened(name)}"'
     if others := [other for other in names if other != name]:
@@ -68,6 +72,10 @@ def _find(names: list[str], wanted: str | int) -> str:
 
 
 def _lines(sheet: Any) -> list[Line]:
+    last_row, last_column = sheet.end or (0, 0)
+    check_memory(
+        _BYTES_PER_CELL * (last_row + 1) * (last_column + 1), f'the sheet "{shortened(sheet.name)}"'
+    )
     # An error such as #DIV/0! would otherwise pass for an empty cell.
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     lines = (Line(number, list(map(_text, row))) for number, row in enumerate(rows, 1))

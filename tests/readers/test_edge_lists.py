@@ -72,6 +72,8 @@ SAME = {
     + "".join(f"{i} {x}\n" for i, x in enumerate(BODY.split())).replace(",", " "),
     "reversed": "weight,target,source\n"
     + "\n".join(",".join(x.split(",")[::-1]) for x in BODY.split()),
+    "a year as a heading": "plant,animal,2019\n" + BODY,
+    "networkx": "".join("{} {} {{'weight': {}}}\n".format(*x.split(",")) for x in BODY.split()),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -109,6 +111,9 @@ def test_a_header_is_told_from_an_edge_without_numbers(read_text, edges, top):
             {"source": 2, "target": "q", "header": True},
             3,
         ),
+        ("a,1,1\nb,2,2\nc,2,1\n", "layout=", {"layout": "edges"}, 4),
+        ("row,column,vote\na,x,yes\na,y,no\n", 'a no in column "vote"', {"weight": "none"}, 2),
+        ("".join(f"a,x{i},{i}\n" for i in range(20)), "line numbers", {"weight": "none"}, 20),
         ("1,2,0\n2,3,5\n1,4,1\n", "layout=", {"layout": "edges"}, 6),
     ],
 )
@@ -125,6 +130,7 @@ def test_a_doubt_names_the_option_that_settles_it(read_text, text, message, opti
         (b"\xef\xbb\xbf", "empty"),
         ("plant,insect,visits\n", "only a header"),
         ("rose\nlily\n", "one column"),
+        ("name\nRosa canina\nRosa alba\n", "one column"),
         ("insect,visits\nbee,2\nbee,3\n", "seems to hold weights"),
         (
             CLEAN.replace("1200", "many").replace("\n", "\n\n"),
@@ -190,8 +196,8 @@ def test_integer_names_are_names(read_text, edges):
 
 def test_ratings_with_timestamps(read_text, edges):
     body = "7,3,4,881250949\n7,5,1,891717742\n9,3,2,878887116\n"
-    for top in ("", "userId,movieId,rating,timestamp\n"):
-        assert edges(read_text(top + body)) == {(7, 3): 4, (7, 5): 1, (9, 3): 2}
+    for text in (body, "userId,movieId,rating,timestamp\n" + body, body.replace(",", "::")):
+        assert edges(read_text(text)) == {(7, 3): 4, (7, 5): 1, (9, 3): 2}
 
 
 def test_invisible_differences_make_no_new_node(read_text):

@@ -38,7 +38,8 @@ NAMED = {
     "dl matrix": f"dl nr=2, nc=3\n{LABELS}data:\n2 0\n1 0 3 0\n",
     "dl embedded": 'DL NR 2 NC 3 LABELS EMBEDDED DATA:\nx y z\n"Ann Lee" 2 0 1\nbob 0 3 0\n',
     "dl edges": f"dl nr=2 nc=3 format=edgelist2\n{LABELS}data:\n1 1 2\n1 3\n2 2 3\n",
-    "dl nodes": 'dl nr=2 nc=3 format=nodelist2\ncolumn labels:\nx,y,z\nlabels embedded:\ndata:\n"Ann Lee" x x z\nbob y y Y\n',
+    "dl nodes": "dl nr=2 nc=3 format=nodelist2\ncolumn labels:\nx,y,z\nlabels embedded:\n"
+    'data:\n"Ann Lee" x x z\nbob y y Y\n',
     "gml": graph_file(nx.write_gml),
     "graphml": graph_file(nx.write_graphml),
     "npz": saved(np.savez, m=MATRIX, row_names=["Ann Lee", "bob"], column_names=list("xyz")),
