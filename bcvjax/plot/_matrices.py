@@ -15,7 +15,7 @@ from bcvjax.results import Fit
 
 MOST_CELLS = 160
 MOST_NAMES = 32
-_UNOBSERVED = "#F6D9A8"
+_UNOBSERVED = "#F4C574"
 SHADES = LinearSegmentedColormap.from_list(
     "edges", ["white", *colormaps["Blues"](np.linspace(0.2, 1, 6))]
 ).with_extremes(bad=_UNOBSERVED)

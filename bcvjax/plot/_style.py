@@ -87,7 +87,7 @@ def legend_below(ax: Axes, marks: dict[str, Any], drop: float = 32) -> None:
         bbox_transform=ax.transAxes + ScaledTranslation(0, -drop / 72, ax.figure.dpi_scale_trans),
         ncols=len(marks),
         columnspacing=1,
-        handletextpad=0.3,
+        handletextpad=0.5,
         markerscale=0.75,
     )
 
