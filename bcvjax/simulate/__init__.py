@@ -2,6 +2,7 @@
 
 from bcvjax.simulate._dense import DenseDraw, dense
 from bcvjax.simulate._model import BlockModel
+from bcvjax.simulate._published import published_rates
 from bcvjax.simulate._settings import SETTINGS, paper_cells, setting
 from bcvjax.simulate._sparse import Draw, sparse
 
@@ -12,6 +13,7 @@ __all__ = [
     "Draw",
     "dense",
     "paper_cells",
+    "published_rates",
     "setting",
     "sparse",
 ]

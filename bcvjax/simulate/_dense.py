@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from bcvjax.kernels.arrays import RandomKey
+from bcvjax.limits import check_memory
 from bcvjax.simulate._model import BlockModel
 
 
@@ -20,6 +21,7 @@ class DenseDraw(NamedTuple):
 
 def dense(key: RandomKey, model: BlockModel) -> DenseDraw:
     """Draw a dense matrix. `jax.vmap(lambda key: dense(key, model))` draws many."""
+    check_memory(16.0 * model.shape[0] * model.shape[1], f"a dense matrix of shape {model.shape}")
     row_key, column_key, entry_key, noise_key, missing_key = jax.random.split(key, 5)
 
     def side(key: RandomKey, axis: int) -> tuple[Int[Array, " nodes"], Float[Array, " nodes"]]:

@@ -9,6 +9,7 @@ from jaxtyping import Float
 from bcvjax.errors import InputError
 
 FAMILIES = ("bernoulli", "poisson", "negative-binomial")
+MAX_SIGMA = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +31,28 @@ class BlockModel:
     missing: float = 0.0
 
     def __post_init__(self) -> None:
-        rates = np.asarray(self.block_matrix, float)
+        rates = _numbers(self.block_matrix)
         if rates.ndim != 2 or rates.size == 0 or not np.all(np.isfinite(rates) & (rates >= 0)):
             raise InputError("block_matrix must be a 2-D table of finite, non-negative means.")
         if self.family not in FAMILIES:
             raise InputError(f"Unknown family {self.family!r}. Use one of {', '.join(FAMILIES)}.")
         if self.family == "bernoulli" and rates.max() > 1:
             raise InputError(
-                f'block_matrix holds {rates.max():g}, which is no probability. Use family="poisson".'
+                f"block_matrix holds {rates.max():g}, which is no probability. "
+                'Use family="poisson".'
             )
-        if len(self.shape) != 2 or any(n < 1 or n != int(n) for n in self.shape):
+        shape = _numbers(self.shape)
+        if shape.shape != (2,) or not np.all(
+            np.isfinite(shape) & (shape >= 1) & (shape == shape.round())
+        ):
             raise InputError(f"shape is {self.shape}. Give two positive whole numbers.")
-        if not (0 <= self.missing < 1 and self.degree_sigma >= 0 and self.overdispersion > 0):
-            raise InputError("Use 0 ≤ missing < 1, degree_sigma ≥ 0 and overdispersion > 0.")
+        missing, sigma, spread = map(
+            _numbers, (self.missing, self.degree_sigma, self.overdispersion)
+        )
+        if not (0 <= missing < 1 and 0 <= sigma <= MAX_SIGMA and 0 < spread < np.inf):
+            raise InputError(
+                f"Use 0 ≤ missing < 1, 0 ≤ degree_sigma ≤ {MAX_SIGMA} and overdispersion > 0."
+            )
         object.__setattr__(self, "block_matrix", rates)
         object.__setattr__(self, "shape", tuple(map(int, self.shape)))
         for name, k in zip(("row_proportions", "column_proportions"), rates.shape, strict=True):
@@ -56,9 +66,28 @@ class BlockModel:
     def proportions(self) -> tuple[Float[np.ndarray, " k1"], Float[np.ndarray, " k2"]]:
         return self.row_proportions, self.column_proportions
 
+    @property
+    def expected_entries(self) -> float:
+        """Edges and unobserved pairs: what a sparse draw stores."""
+        return self.expected_edges + self.missing * self.shape[0] * self.shape[1]
+
+    @property
+    def expected_edges(self) -> float:
+        """The mean number of edges: exact for binary data with equal degrees, else a bound."""
+        density = self.row_proportions @ np.minimum(self.block_matrix, 1) @ self.column_proportions
+        return float(density * self.shape[0] * self.shape[1] * (1 - self.missing))
+
+
+def _numbers(given: Any) -> Float[np.ndarray, "..."]:
+    """A copy as floats. What is not numeric reads as NaN, which every check refuses."""
+    try:
+        return np.array(given, float)
+    except (TypeError, ValueError):
+        return np.array(np.nan)
+
 
 def _proportions(given: Any, k: int, name: str) -> Float[np.ndarray, " k"]:
-    shares = np.ones(k) if given is None else np.asarray(given, float)
+    shares = np.ones(k) if given is None else _numbers(given)
     if shares.shape != (k,) or not np.all(np.isfinite(shares) & (shares > 0)):
         raise InputError(f"{name} must be {k} positive numbers, one for each group.")
     return shares / shares.sum()

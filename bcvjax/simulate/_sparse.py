@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Float, Int
 
+from bcvjax.limits import check_size
 from bcvjax.network import Network
 from bcvjax.simulate._model import BlockModel
 
@@ -24,6 +25,7 @@ def sparse(model: BlockModel, seed: Any = 0) -> Draw:
 
     Within a pair of strata, pairs are proposed at the greatest mean and then thinned.
     """
+    check_size(*model.shape, int(model.expected_entries))
     rng = np.random.default_rng(seed)
     sigma = model.degree_sigma
     z, w = (rng.choice(model.k[a], model.shape[a], p=model.proportions[a]) for a in (0, 1))
