@@ -87,9 +87,9 @@ def _plausible(result: "Selection") -> str:
 def _cautions(result: "Selection") -> list[str]:
     cautions, plausible, options = [], result.plausible, result.options
     if not result.has_structure and len(result.losses) > 1:
-        cautions.append(
-            "No structure was found: no candidate with more groups has a lower penalised loss."
-        )
+        return ["No structure was found: no candidate with more groups has a lower penalised loss."]
+    if result.has_structure and (1, 1) in plausible:
+        cautions.append("The evidence is weak: (1, 1), with no structure at all, is plausible too.")
     low, high = ([pick(ks) for ks in zip(*plausible, strict=True)] for pick in (min, max))
     if len(plausible) >= FLAT_CANDIDATES or max(high[0] - low[0], high[1] - low[1]) >= FLAT_SPREAD:
         rows, columns = (a if a == b else f"{a} to {b}" for a, b in zip(low, high, strict=True))

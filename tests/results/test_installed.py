@@ -96,7 +96,7 @@ def test_the_core_alone_does_the_main_job_once_installed(uv, repository, cache, 
     assert list(tmp_path.glob("venv/lib/*/site-packages/bcvjax/py.typed"))
 
     words = "venv/bin/bcvjax", "select", "southern-women", "--json", "--out", "results"
-    done = run(*words, JAX_COMPILATION_CACHE_DIR=cache)
+    done = run(*words, XDG_CACHE_HOME=cache, HOME=cache)
     record = json.loads(done.stdout)
     assert record["network"]["edges"] == 89
     labels = {row["name"]: row["label"] for row in record["rows"]}

@@ -61,6 +61,9 @@ def test_it_says_when_there_is_no_structure(labelled):
     nodes = np.ones((3, 3)), [0, 0, 0], [0, 0, 0]
     assert "No structure" in words(labelled(*nodes, [(1, 1, 0.1), (2, 2, 0.2)]))
     assert "No structure" not in words(labelled(*nodes, k=(1, 1)))
+    for loss, is_weak in [(0.11, True), (0.2, False)]:
+        result = labelled(np.eye(2), [0, 1], [0, 1], [(1, 1, loss), (2, 2, 0.1)])
+        assert ("evidence is weak" in words(result)) == is_weak
 
 
 def test_it_says_when_the_loss_is_flat_or_the_search_was_capped(labelled, planted):
