@@ -63,9 +63,7 @@ def cell(seed: int, setting: str, proportions: str, r: float, n: int, **options:
 
 def real(name: str) -> bcv.Network:
     """A real network, without its weights."""
-    from bcvjax.readers import read
-
-    return read(next((SHARED / "data" / name).glob("edges.csv*")), binary=True)
+    return bcv.read(next((SHARED / "data" / name).glob("edges.csv*")), binary=True)
 
 
 def hide(network: bcv.Network, seed: int, share: float = 0.1) -> tuple[bcv.Network, Any, Any]:

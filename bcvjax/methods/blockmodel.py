@@ -20,11 +20,10 @@ LOSS_PARTS = 32
 
 
 class Model(NamedTuple):
-    """The likelihood, and for each side whether to learn its shape and to score its degrees."""
+    """The likelihood, and whether each side's shape a is learned or stays as it starts."""
 
     is_bernoulli: Bool[ArrayLike, ""]
-    learns_shape: Bool[ArrayLike, " 2"]
-    scores_degrees: Bool[ArrayLike, " 2"]
+    learns_shape: Bool[ArrayLike, ""]
 
 
 class Problem(NamedTuple):
@@ -37,12 +36,8 @@ class Problem(NamedTuple):
     model: Model
 
     def transposed(self) -> "Problem":
-        model = self.model._replace(
-            learns_shape=jnp.flip(self.model.learns_shape),
-            scores_degrees=jnp.flip(self.model.scores_degrees),
-        )
-        return Problem(
-            self.entries.transposed(), self.degrees[::-1], self.pairs[::-1], self.density, model
+        return self._replace(
+            entries=self.entries.transposed(), degrees=self.degrees[::-1], pairs=self.pairs[::-1]
         )
 
 
@@ -151,7 +146,7 @@ def _row_step(
     evidence = is_node * (peak + jnp.log(total) + log_normaliser(rows.shape, degrees) + degrees)
     interaction = (membership * found.edge_terms - activity * found.expected).sum(1) + degrees
     learned = next_shape(rows.shape, degrees, membership, found.expected, found.log_growth)
-    shape = jnp.where(model.learns_shape[0], learned, rows.shape)
+    shape = jnp.where(model.learns_shape, learned, rows.shape)
     terms = jnp.stack([evidence.sum(), (evidence - interaction).sum()])
     return Side(membership, activity, shape, rows.k), terms, rates
 

@@ -16,8 +16,8 @@ def prepare(
     held_out: Bool[Array, "row_classes column_classes"],
     unit: Scalar,
     model: Model,
-) -> tuple[Problem, Entries, Float[Array, ""]]:
-    """The training problem and the held-out entries, in `unit`s, and the share held out."""
+) -> tuple[tuple[Problem, Problem], Entries, Float[Array, ""]]:
+    """In `unit`s: the training problem and its transpose, the held-out entries and their share."""
     training, test = (
         part._replace(values=scale_entries(part.values, lambda *_: 1 / jnp.asarray(unit)))
         for part in (take(adjacency, ~held_out), take(adjacency, held_out))
@@ -29,7 +29,8 @@ def prepare(
     density = jnp.maximum(degrees[0].sum(), 0.5) / jnp.maximum(pairs[0].sum(), 1)
     test_pairs = _row_pairs(test).sum()
     share = test_pairs / (test_pairs + pairs[0].sum())
-    return Problem(training, degrees, pairs, density, model), test, share
+    problem = Problem(training, degrees, pairs, density, model)
+    return (problem, problem.transposed()), test, share
 
 
 def _row_pairs(entries: Entries) -> Float[Array, " rows"]:

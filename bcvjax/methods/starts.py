@@ -24,6 +24,7 @@ from bcvjax.methods.blockmodel import (
 
 SVD_TOLERANCE = 0.02
 POWER_STEPS = 10
+VARIANTS = 4
 SPLIT_SHARPNESS = 2.0
 
 
@@ -95,13 +96,10 @@ def _spectral_side(
     return Side(membership, membership * theta[:, None], shape, k)
 
 
-@partial(jax.jit, static_argnames="axis")
+@jax.jit
 @full_precision
-def resize(problem: Problem, state: State, k: Count, axis: int) -> tuple[State, ...]:
-    """Starts with `k` groups on one side. `k` may be at most twice the side's current count."""
-    if axis == 1:
-        flipped = resize(problem.transposed(), state.transposed(), k, 0)
-        return tuple(start.transposed() for start in flipped)
+def resize(problem: Problem, state: State, k: Count) -> tuple[Side, ...]:
+    """Starts with `k` row groups, likeliest first. `k` is at most twice the current count."""
     rows = state.rows
     totals = totals_against(problem.entries, state.columns)
     blocks = block_sums(totals, rows)
@@ -110,10 +108,7 @@ def resize(problem: Problem, state: State, k: Count, axis: int) -> tuple[State, 
         lambda: _splits(problem, state, totals, block_rates(blocks, problem.density), k),
         lambda: _merges(rows, blocks, k),
     )
-    return tuple(
-        State(jax.tree.map(lambda x, index=index: x[index], sides), state.columns)
-        for index in range(4)
-    )
+    return tuple(Side(*(part[variant] for part in sides)) for variant in range(VARIANTS))
 
 
 def _splits(
@@ -168,9 +163,9 @@ def _splits(
             jnp.where(variant == 1, ones, noise),
             jnp.maximum(variant - 1, 0),
             rows.shape
-            * jnp.where((variant == 1) & model.learns_shape[0] & (rows.shape < 300), 3, 1),
+            * jnp.where((variant == 1) & model.learns_shape & (rows.shape < 300), 3, 1),
         ),
-        jnp.arange(4),
+        jnp.arange(VARIANTS),
     )
 
 
@@ -202,7 +197,7 @@ def _merges(rows: Side, blocks: Totals, k: Count) -> Side:
         mapping = jax.lax.fori_loop(0, rows.k - k, merge_one, jnp.eye(width, dtype=jnp.float32))
         return Side(rows.membership @ mapping, rows.activity @ mapping, rows.shape, k)
 
-    return jax.lax.map(merge, jnp.arange(4))
+    return jax.lax.map(merge, jnp.arange(VARIANTS))
 
 
 def _xlogx(x: Array) -> Array:

@@ -35,6 +35,10 @@ class Search:
         self.scores: dict[K, Score] = {}
         self._progress = progress
 
+    def fresh(self) -> "Search":
+        """An empty search with the same bounds."""
+        return Search(self.low, self.high, self._progress)
+
     def allows(self, k: K) -> bool:
         return all(self.low[axis] <= k[axis] <= self.high[axis] for axis in (0, 1))
 
@@ -60,7 +64,7 @@ class Search:
         """A line per candidate: k1, k2, loss, penalty, and se of its gap to the choice."""
         chosen = self.scores[self.best].parts
         lines = [
-            (*k, score.loss, score.penalty, _standard_error(score.parts - chosen))
+            (*k, score.loss, score.penalty, standard_error(score.parts - chosen))
             for k, score in sorted(self.scores.items())
         ]
         return pd.DataFrame(lines, columns=["k1", "k2", "loss", "penalty", "se"])
@@ -76,5 +80,5 @@ def plausible(losses: pd.DataFrame) -> list[K]:
     return list(zip(close.k1.tolist(), close.k2.tolist(), strict=True))
 
 
-def _standard_error(gaps: Float[np.ndarray, " parts"]) -> float:
+def standard_error(gaps: Float[np.ndarray, " parts"]) -> float:
     return float(gaps.std(ddof=1) / np.sqrt(gaps.size)) if gaps.size > 1 else np.nan

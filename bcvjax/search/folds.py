@@ -2,9 +2,10 @@
 
 import numpy as np
 import scipy.sparse as sp
+from jaxtyping import Bool
 
 from bcvjax.kernels.arrays import padded_groups
-from bcvjax.kernels.sparse import pack, padded_nodes
+from bcvjax.kernels.sparse import Sparse, pack, padded_nodes
 from bcvjax.kernels.split import independent_splits, partition
 from bcvjax.limits import check_memory
 from bcvjax.options import Options
@@ -39,20 +40,19 @@ class Folds:
             (self.edges + missing.nnz) * _BYTES_PER_ENTRY + cells * (9 * self.count + 24),
             f"splitting {self.edges:,} edges of a {self.shape[0]:,} × {self.shape[1]:,} network",
         )
-        adjacency = pack(matrix, missing)
-        self.adjacency = workers.replicate(adjacency)
-        self._classes, self._tables = classes, None
+        self._adjacency = workers.replicate(pack(matrix, missing))
+        self._classes = classes
 
-    def held_out(self, index: int) -> np.ndarray:
-        """The table of the pairs that a fold holds out."""
-        if index == self.count:
-            return np.zeros([min(size, self._classes) for size in self.adjacency(0).shape], bool)
-        assert self._tables is not None, "split() comes first"
-        return self._tables[index]
+    def fold(self, index: int) -> tuple[Sparse, Bool[np.ndarray, "row_classes column_classes"]]:
+        """The matrix on the fold's device, and the table of the pairs that it holds out."""
+        if index < self.count:
+            return self._adjacency(index), self._tables[index]
+        adjacency = self._adjacency(0)
+        return adjacency, np.zeros([min(size, self._classes) for size in adjacency.shape], bool)
 
     def split(self) -> None:
         """Draw the tables. A fit at a known K needs none."""
-        adjacency, options = self.adjacency(0), self.options
+        adjacency, options = self._adjacency(0), self.options
         if options.splits is None:
             tables = partition(self.key, adjacency, self.count, self._classes)
         else:
@@ -63,5 +63,5 @@ class Folds:
     def check_room(self, k: tuple[int, int], copies: int) -> None:
         """Refuse a K for which `copies` arrays of nodes by groups cannot fit."""
         width = padded_groups(max(k))
-        needed = 4.0 * width * (sum(self.adjacency(0).shape) * copies + 4 * width**2)
+        needed = 4.0 * width * (sum(self._adjacency(0).shape) * copies + 4 * width**2)
         check_memory(needed, f"fitting {k[0]} × {k[1]} groups to {sum(self.shape):,} nodes")

@@ -93,7 +93,7 @@ class PaperMethod:
     def _run(
         self, fold: int, candidates: list[K], width: int, run: int = 0, slack: float = 1
     ) -> FoldResult:
-        adjacency = self._folds.adjacency(fold if fold < self._folds.count else 0)
+        adjacency, held_out = self._folds.fold(fold)
         kept = self._embeddings.get(fold)
         is_embedded = kept is not None and np.shape(kept[0])[1] == width
         result = launch(
@@ -101,7 +101,7 @@ class PaperMethod:
             self._folds.key,
             np.int32(fold + run),
             adjacency,
-            self._folds.held_out(fold),
+            held_out,
             make_plan(candidates, width),
             kept if is_embedded else no_embedding(adjacency, width),
             np.bool_(is_embedded),

@@ -1,8 +1,9 @@
 """Runs folds side by side: over all local devices, and over the cores of a CPU."""
 
 import contextvars
+import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import jax
@@ -19,10 +20,37 @@ dispatcher = contextvars.ContextVar[Callable[..., Any] | None]("dispatcher", def
 """Stands between a one-thread search and its compiled programs, to batch them across searches."""
 
 
+_compiler = ThreadPoolExecutor(1, thread_name_prefix="bcvjax-compiler")
+_foreseen: set[tuple[Any, ...]] = set()
+_compiling: dict[Any, Future[Any]] = {}
+_lock = threading.Lock()
+
+
 def launch(program: Callable[..., Result], *arrays: Any, **static: Any) -> Result:
     """Call a compiled program, whose positional arguments are pytrees of arrays."""
+    if program in _compiling:
+        _compiling[program].exception()
     dispatch = dispatcher.get()
     return program(*arrays, **static) if dispatch is None else dispatch(program, *arrays, **static)
+
+
+def compile_ahead(*calls: tuple[Any, ...]) -> None:
+    """Compile (program, *arguments) on an idle core while the caller compiles what comes first."""
+    if threads.get() == 1 or len(devices()) > 1:
+        return
+    for program, *arguments in calls:
+        leaves, structure = jax.tree.flatten(arguments)
+        shapes = tuple(jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in leaves)
+        with _lock:
+            if (program, structure, shapes) not in _foreseen:
+                _foreseen.add((program, structure, shapes))
+                _compiling[program] = _compiler.submit(
+                    _compile, program, structure.unflatten(shapes)
+                )
+
+
+def _compile(program: Any, arguments: list[Any]) -> None:
+    program.lower(*arguments).compile()
 
 
 def seed_key(seed: int) -> UInt32[np.ndarray, " 2"]:
