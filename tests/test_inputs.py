@@ -110,6 +110,12 @@ def test_an_unnamed_frame_of_numbers(width):
     assert as_network(pd.DataFrame(counts), layout="table").weight_sum == counts.sum()
 
 
+def test_levels_of_an_index_become_tuples():
+    nested = pd.concat({"g": pd.concat({"h": TABLE}, axis=1)})
+    network = as_network(nested)
+    assert (network.row_names[1], network.column_names[2]) == (("g", "bob"), ("h", "z"))
+
+
 def test_nan_in_a_frame_is_unobserved():
     holed = TABLE.astype("Int64").mask(TABLE == 1)
     assert as_network(holed).n_missing == 1

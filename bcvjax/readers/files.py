@@ -30,6 +30,15 @@ _ZIP = b"PK\x03\x04"
 _NOT_TEXT = (
     "It is not text, or is damaged or in a rare encoding. Export it as CSV in UTF-8 or as xlsx."
 )
+_DAMAGE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
 _GROWTH = 6
 _CHUNK = 1 << 26
 _TEXT_FORMATS = (
@@ -95,8 +104,10 @@ def load(path: str | PathLike[str]) -> bytes:
             if data.startswith(magic):
                 data = _read_within_limit(module.open(io.BytesIO(data)))
         return _unzipped(data) if data.startswith(_ZIP) else data
-    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as e:
-        raise InputError(f"It cannot be unpacked ({e}). Download or save it again.") from e
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(f"It cannot be unpacked ({error}). Download or save it again.") from error
 
 
 def _read_within_limit(stream: IO[bytes]) -> bytes:

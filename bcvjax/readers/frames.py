@@ -37,7 +37,8 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Draft:
         return Draft(matrix, as_index(frame.index), as_index(frame.columns), notes)
     index = frame.index
     columns = [
-        Column(at, label, _values(series)) for at, (label, series) in enumerate(frame.items())
+        Column(at, "" if label is None or label is pd.NA else label, _values(series))
+        for at, (label, series) in enumerate(frame.items())
     ]
     if index.nlevels == 2 and len(columns) == 1 and options.layout != "table":
         # What groupby() and stack() return: a pair in the index, and its weight.

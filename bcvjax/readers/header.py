@@ -56,7 +56,8 @@ def find_start(lines: list[Line], options: Options) -> Start:
     if _is_one_short(lines[first], below):
         return Start(["", *labels], first + 1, notes)
     is_wordy = _is_wordy(kinds[first], numeric) and not _recurs(labels, below)
-    if options.header or is_wordy or _has_headings(labels):
+    heads_numbered_nodes = numeric[0] and vocabulary.is_heading(labels[0])
+    if options.header or is_wordy or heads_numbered_nodes or _has_headings(labels):
         return Start(labels, first + 1, notes)
     return Start(None, first, notes)
 
@@ -90,33 +91,28 @@ def _first_line(lines: list[Line], kinds: np.ndarray, numeric: np.ndarray) -> in
     filled = kinds != "blank"
     used = np.flatnonzero(filled[len(lines) // 2 :].any(0) | numeric)
     counts = filled.sum(1)
+    is_wordy = [_is_wordy(line, numeric) for line in kinds[: _MOST_TITLES + 1]]
+    is_header = [w or _has_headings(line.cells) for w, line in zip(is_wordy, lines, strict=False)]
     first = 0
     for at, line in enumerate(lines[:-1][:_MOST_TITLES]):
-        has_gap = lines[at + 1].number > line.number + 1
-        wordy_next = _is_wordy(kinds[at + 1], numeric) or _has_headings(lines[at + 1].cells)
-        is_corner_header = len(used) == 2 and counts[at] == 1 and filled[at, used[1]]
-        is_lone = counts[at] == 1 and not is_corner_header
-        is_sparse = 2 * counts[at] <= counts[at : at + _MOST_TITLES].max()
-        is_header = _is_wordy(kinds[at], numeric) or _has_headings(line.cells)
         labels = [line.cells[column] for column in line.filled]
-        heads_groups = numeric.sum() >= 3 and len(set(labels)) < len(labels)
-        if is_lone:
+        # A lone cell is a title, unless it heads the only column of a table.
+        if counts[at] == 1 and not (len(used) == 2 and filled[at, used[1]]):
             first += first == at
-        elif wordy_next and (has_gap or counts[at] < counts[at + 1]) and not filled[at, used].all():
+            continue
+        has_gap = lines[at + 1].number > line.number + 1
+        is_partial = (has_gap or counts[at] < counts[at + 1]) and not filled[at, used].all()
+        heads_groups = is_header[at] and numeric.sum() >= 3 and len(set(labels)) < len(labels)
+        is_sparse = 2 * counts[at] <= counts[at : at + _MOST_TITLES].max()
+        if is_header[at + 1] and (is_partial or heads_groups):
             first = at + 1
-        elif heads_groups and is_header and _is_wordy(kinds[at + 1], numeric):
-            first = at + 1
-        elif wordy_next and has_gap and _has_headings(lines[at + 1].cells):
+        elif has_gap and _has_headings(lines[at + 1].cells):
             return at + 1
-        elif is_header or not (is_sparse or line.cells[line.filled[0]].rstrip().endswith(":")):
+        elif is_header[at] or not (is_sparse or labels[0].rstrip().endswith(":")):
             break
-    # Lines such as "Site:,Kew" are a preamble only if a header follows them.
-    for at in range(first, min(len(lines), _MOST_TITLES)):
-        if _is_wordy(kinds[at], numeric) or _has_headings(lines[at].cells):
-            if all(2 * count <= counts[at] for count in counts[first:at]):
-                return at
-            break
-    return first
+    # Lines such as "Site:,Kew" are a preamble only if a much fuller header follows them.
+    header = next((at for at in range(first, len(is_header)) if is_header[at]), first)
+    return header if np.all(2 * counts[first:header] <= counts[header]) else first
 
 
 def _has_headings(labels: Sequence[str]) -> bool:

@@ -164,6 +164,10 @@ def _guess_for_numbers(sheet: Sheet, columns: list[Column]) -> str | None:
         return "table"
     if len(columns) == 2:
         return "edges"
+    if [vocabulary.is_heading(c.label) for c in ends] == [True, False] and (
+        ends[0].distinct_share == 1 and not all(c.numbers.all() for c in columns[1:])
+    ):
+        return "table"
     labels = ["".join(column.words) for column in ends]
     is_usual = labels in (["i", "j"], ["u", "v"], ["u", "i"]) or columns[2].words == ["w"]
     is_long = len(columns) == 3 and len(sheet) >= _LONG

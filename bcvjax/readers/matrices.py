@@ -2,7 +2,6 @@
 
 import io
 import re
-import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -109,7 +108,7 @@ def read_numpy(data: bytes, options: Options) -> Draft:
         arrays = dict(content)
     except InputError:
         raise
-    except (ValueError, KeyError, EOFError, MemoryError, zipfile.BadZipFile) as error:
+    except Exception as error:  # NumPy passes on whatever its zip and header parsers raise.
         raise InputError(
             f"The NumPy file cannot be read ({error}). Save a 2-D array of numbers, with names "
             "as arrays of str and not of objects."

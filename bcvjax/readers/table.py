@@ -11,7 +11,7 @@ from bcvjax.network import as_index, as_weights, listing, shortened
 from bcvjax.readers import cells, vocabulary
 from bcvjax.readers.draft import Draft
 from bcvjax.readers.options import Options, is_none
-from bcvjax.readers.sheet import Column, Sheet, is_blank
+from bcvjax.readers.sheet import Column, Sheet
 
 _NOT_A_NODE = "If the column is not a node, leave it out with drop=."
 
@@ -121,7 +121,7 @@ def _totals(
     called = [] if labels is None else [i for i, x in enumerate(labels) if vocabulary.is_total(x)]
     found: list[int] = []
     for at in sorted({0, count - 1, *called[:50]}):
-        label = "" if labels is None or is_blank(np.array([labels[at]], object))[0] else labels[at]
+        label = "" if labels is None else labels[at]
         words = vocabulary.words(label)
         is_summary = at in called or (len(words) == 1 and words[0] in vocabulary.SUMMARIES)
         name = f'the {side} "{shortened(label)}"' if words else f"{side} {at + 1}"
@@ -157,7 +157,11 @@ def _adds_up(numbers: Float[np.ndarray, "nodes others"], at: int, since: int) ->
     sums = [rest, rest / 2, np.nansum(numbers[since:at], axis=0)] if since else [rest]
     if 1 < at < len(numbers) - 1:
         sums.append(np.nansum(numbers[:at], axis=0))
-    return any(np.allclose(total[known], stated[known], rtol=2e-3, atol=0) for total in sums)
+    return any(
+        np.allclose(total[known], stated[known], rtol=2e-3, atol=0)
+        and known[total > 0].mean() > 0.6
+        for total in sums
+    )
 
 
 def _fill_blanks(

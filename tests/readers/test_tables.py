@@ -107,6 +107,7 @@ def test_what_was_left_out_is_noted(read_text, name, note):
         (",a,b\nKew,1,2\n", ["Kew"], ["a", "b"]),
         ("sp,a,b\nx,1,0\ny,0,1\n", ["x", "y"], ["a", "b"]),
         (",,p,p,q\n,,a,b,c\nRos,Kew,1,0,2\nRos,Ely,0,3,1\n", ["Kew", "Ely"], list("abc")),
+        ("site,40,7,9\n5,1,0,2\n3,0,3,1\n", [5, 3], [40, 7, 9]),
         (",a\nKew,1\nEly,2\n", ["Kew", "Ely"], ["a"]),
         ("#OTU ID\ts1\ts2\nk\t1\t0\nm\t2\t5\n", ["k", "m"], ["s1", "s2"]),
     ],
