@@ -14,6 +14,7 @@ from bcvjax.results import Fit
 from bcvjax.spectra._input import HostMatrix, Kind, Part, whole_table
 
 _DENSE_ENTRIES = 2**14
+_MOST_BLOCKS = 250_000
 
 
 class Labelled(NamedTuple):
@@ -67,6 +68,11 @@ def cut_up(
     matrix: sp.csr_array, row_groups: list[Group], column_groups: list[Group], kind: Kind
 ) -> Iterator[tuple[Group, Group, HostMatrix]]:
     """Every block; in an undirected graph those with a ≤ b, since the rest mirror them."""
+    if len(row_groups) * len(column_groups) > _MOST_BLOCKS:
+        raise InputError(
+            f"The labels make {len(row_groups):,} × {len(column_groups):,} blocks, past the limit "
+            f"of {_MOST_BLOCKS:,}. Check that they name groups, and not nodes."
+        )
     for a, rows in enumerate(row_groups):
         band = matrix[rows.members].tocsc()
         for columns in column_groups[a if kind == "undirected" else 0 :]:

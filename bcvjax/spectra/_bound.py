@@ -11,7 +11,8 @@ class Bound:
     """`left` ≤ `right`, as the named result states it.
 
     `vacuous` means that the right side is no better than what is true of every input. `exact`
-    is false when a side is one end of an interval; `note` then gives the interval.
+    is false when a side is one end of an interval; `note` then gives the interval. `scale` is the
+    size of the numbers behind the two sides, which sets how much of a difference is rounding.
     """
 
     name: str
@@ -21,11 +22,12 @@ class Bound:
     vacuous: bool = False
     exact: bool = True
     note: str = ""
+    scale: float = 1.0
 
     @property
     def holds(self) -> bool:
         """Whether left ≤ right, up to rounding."""
-        return bool(self.left <= self.right + _ROUNDING * max(1.0, abs(self.right)))
+        return bool(self.left <= self.right + _ROUNDING * max(self.scale, abs(self.right)))
 
     def __repr__(self) -> str:
         sign = "≤" if self.holds else ">"

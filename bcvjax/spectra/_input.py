@@ -152,6 +152,9 @@ def group_counts(k: Any, shape: tuple[int, ...], symmetric: bool) -> tuple[int, 
 
 
 def _is_array(data: Any) -> bool:
+    if isinstance(data, pd.DataFrame):
+        # No network has negative weights, so such a frame can only be a plain matrix.
+        return bool((data.select_dtypes("number") < 0).any(axis=None))
     is_frame = hasattr(data, "columns")
     return not is_frame and (isinstance(data, list | tuple) or hasattr(data, "ndim"))
 

@@ -180,9 +180,12 @@ def noise_edge(sigma: float, rows: int, columns: int | None = None) -> float:
 def _sizes(sizes: Any) -> Int[np.ndarray, "... k"]:
     values = np.atleast_1d(sizes)
     is_number = values.size > 0 and values.dtype.kind in "iuf" and np.isfinite(values).all()
-    if not is_number or (values < 1).any() or (values % 1).any():
-        raise InputError(f"Got the sizes {values.tolist()}. Give whole numbers of at least 1.")
-    return values.astype(np.int64)
+    if not is_number or (values.round() < 1).any() or (abs(values - values.round()) > 1e-6).any():
+        raise InputError(
+            f"Got the sizes {values.tolist()}. Give whole numbers of at least 1: "
+            "spectra.group_sizes(n, shares) makes them from proportions."
+        )
+    return values.round().astype(np.int64)
 
 
 def _check_dense(shape: tuple[int, ...]) -> None:

@@ -142,12 +142,12 @@ def perturbation(
         variances.append(
             Bound(f"Theorem {variance}", f"planted S² {sides[0]}", float(spread), *sides[1:])
         )
-    no_gap = least <= 2 * noise
+    no_gap, scale = least <= 2 * noise, float(abs(clean.values[0]))
     return Perturbation(
         noise,
         least,
-        Bound(f"Theorem {theorem}", "structural shift ≤ ε", shift, noise, no_gap),
-        Bound(f"Theorem {theorem}", "largest other value ≤ ε", bulk, noise, no_gap),
+        Bound(f"Theorem {theorem}", "structural shift ≤ ε", shift, noise, no_gap, scale=scale),
+        Bound(f"Theorem {theorem}", "largest other value ≤ ε", bulk, noise, no_gap, scale=scale),
         *distances,
         *variances,
     )
@@ -182,6 +182,7 @@ def skeleton(
         spectral_norm(entries, minus=factors),
         ceiling,
         vacuous=bool(ceiling >= abs(values[0])),
+        scale=float(abs(values[0])),
     )
     return Skeleton((rows.steps * values) @ columns.steps.T, rows.labels, columns.labels, error)
 

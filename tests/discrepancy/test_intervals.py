@@ -120,6 +120,10 @@ def test_cut_norm(matrix):
     assert discrepancy.cut_norm_bound(matrix).holds
 
 
+def test_cut_norm_of_a_signed_frame():
+    assert discrepancy.cut_norm(pd.DataFrame([[1, -2], [3, -4]], columns=["a", "b"])).upper == 6
+
+
 def test_the_search_is_nearly_always_right():
     tables = np.random.default_rng(0).poisson(2, (20, 10, 40)) + 0.1
     labels = np.zeros(10), np.zeros(40)
@@ -222,6 +226,7 @@ def test_subsets_are_in_the_inputs_terms():
         (([[1, 2], [1, 1]], [0, 0]), "table", "column_labels"),
         (([[1, 2], [1, 1]], [0], [0, 0]), "table", "one label for each"),
         (([[1, 2], [1, 1]], [0, np.nan], [0, 0]), "table", "missing"),
+        ((np.ones((600, 600)), range(600), range(600)), "table", "past the limit"),
     ],
 )
 def test_bad_input(arguments, kind, message):

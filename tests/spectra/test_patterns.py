@@ -21,6 +21,7 @@ def test_blow_up():
     assert spectra.blow_up([[0.1, 0.2], [0.3, 0.4]], [2, 1], [1, 2]).tolist() == expected
     assert spectra.group_sizes(1000).tolist() == [300, 330, 370]
     assert spectra.group_sizes(10, [1, 1, 1]).sum() == 10
+    assert spectra.blow_up([[0.5]], [0.29 * 100]).shape == (29, 29)
 
 
 @given(seeds, sizes, st.none() | sizes)

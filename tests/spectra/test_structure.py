@@ -73,6 +73,13 @@ def test_skeleton_recovers_the_blow_up(symmetric):
     np.testing.assert_allclose(found.to_dense(), spectra.blow_up(*model), atol=0.03)
 
 
+def test_bounds_hold_without_noise_in_any_unit():
+    matrix = spectra.blow_up(spectra.PATTERNS[1], ROWS)
+    assert spectra.skeleton(1e9 * np.ones((36, 36)), 3).error.holds
+    assert all(each.holds for each in spectra.perturbation(matrix, spectra.PATTERNS[1], ROWS)[2:])
+    assert not spectra.Bound("", "", 2e-9, 1e-9, scale=1e-9).holds
+
+
 def test_structural_values():
     for pattern in spectra.PATTERNS.values():
         graph = spectra.random_graph(pattern, spectra.group_sizes(600))
