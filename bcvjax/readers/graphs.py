@@ -35,7 +35,7 @@ def read_graphml(data: bytes, options: Options) -> Draft:
     networkx = require("networkx", "formats")
     try:
         graph = networkx.read_graphml(io.BytesIO(data))
-    except (networkx.NetworkXError, ParseError, KeyError, ValueError) as error:
+    except (networkx.NetworkXError, ParseError, LookupError, ValueError) as error:
         raise InputError(f"The GraphML is not valid ({error}). Export it again.") from error
     for _, attributes in graph.nodes(data=True):
         attributes.update(graph.graph.get("node_default", {}) | attributes)
