@@ -1,15 +1,16 @@
 """Choose the number of groups on each side of a bipartite network, and find them."""
 
 import importlib.metadata
-from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
-from bcvjax.errors import InputError
-from bcvjax.methods.paper import fold_losses
-from bcvjax.network import Network
-from bcvjax.readers import read
-from bcvjax.results import Fit, Selection
-from bcvjax.saving import load
-from bcvjax.selection import fit, select
+if TYPE_CHECKING:
+    from bcvjax.errors import InputError
+    from bcvjax.methods.paper import fold_losses
+    from bcvjax.network import Network
+    from bcvjax.readers import read
+    from bcvjax.results import Fit, Selection
+    from bcvjax.saving import load
+    from bcvjax.selection import fit, select
 
 __all__ = [
     "Fit",
@@ -24,6 +25,17 @@ __all__ = [
 ]
 __version__ = importlib.metadata.version("bcvjax")
 
+_HOMES = {
+    "InputError": "bcvjax.errors",
+    "fold_losses": "bcvjax.methods.paper",
+    "Network": "bcvjax.network",
+    "read": "bcvjax.readers",
+    "Fit": "bcvjax.results",
+    "Selection": "bcvjax.results",
+    "load": "bcvjax.saving",
+    "fit": "bcvjax.selection",
+    "select": "bcvjax.selection",
+}
 _SUBMODULES = (
     "baselines",
     "datasets",
@@ -38,8 +50,10 @@ _SUBMODULES = (
 )
 
 
-def __getattr__(name: str) -> ModuleType:
-    # Loaded on first use, so that importing bcvjax needs none of the extras.
+def __getattr__(name: str) -> Any:
+    # Loaded on first use: importing bcvjax needs no extra, and `bcvjax --help` does not load JAX.
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
     if name in _SUBMODULES:
         return importlib.import_module(f"bcvjax.{name}")
     raise AttributeError(f"module 'bcvjax' has no attribute {name!r}")

@@ -12,6 +12,8 @@ from bcvjax.kernels.arrays import full_precision, round_up
 
 # Chunks are stored in this many blocks, and a product skips the blocks that are all padding.
 BLOCKS = 16
+# Below this many edges compiling costs more than running, so such matrices are laid out alike.
+FEW_EDGES = 5000
 
 
 class Neighbours(NamedTuple):
@@ -61,10 +63,10 @@ def _chunk(matrix: Any) -> Neighbours:
     nodes = matrix.shape[0]
     degrees = np.diff(matrix.indptr)
     mean_degree = matrix.nnz / padded_nodes(nodes)
-    width = 16 if mean_degree >= 8 else 8 if mean_degree >= 3 else 4
+    width = 8 if matrix.nnz < FEW_EDGES or 3 <= mean_degree < 8 else 4 if mean_degree < 3 else 16
     chunks = -(-degrees // width)
     used = int(chunks.sum())
-    capacity = max(256, 1 << used.bit_length())
+    capacity = max(1024, 1 << used.bit_length())
 
     first_slots = (np.cumsum(chunks) - chunks) * width
     slots = np.repeat(first_slots - matrix.indptr[:-1], degrees)

@@ -2,7 +2,7 @@
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 
 from bcvjax.kernels.arrays import TINY, Scalar
 
@@ -17,9 +17,9 @@ def log_normaliser(shape: Scalar, degrees: Float[Array, " nodes"]) -> Float[Arra
     return stirling + _stirling_error(shape + degrees) - _stirling_error(shape)
 
 
-def _stirling_error(x: Float[Array, "*nodes"] | float) -> Float[Array, "*nodes"]:
+def _stirling_error(x: Float[ArrayLike, "*nodes"]) -> Float[Array, "*nodes"]:
     # Within 1% of lgamma(x) - Stirling's formula at x = 0.2, and far closer above.
-    return 1 / (12 * x + 0.4 / (x + 0.2524 / (x + 0.72))) + jnp.zeros(())
+    return jnp.reciprocal(12 * x + 0.4 / (x + 0.2524 / (x + 0.72)))
 
 
 def next_shape(

@@ -1,15 +1,18 @@
 """One fold's fits under the refined method, each made from the spectrum or from another fit."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Array, Float
 
 from bcvjax.kernels.arrays import padded_groups
+from bcvjax.kernels.sparse import FEW_EDGES
 from bcvjax.methods.blockmodel import Model, Problem, Side, State, held_out_loss, refine
 from bcvjax.methods.degrees import EQUAL
+from bcvjax.methods.moves import resize, split_block
 from bcvjax.methods.problem import dispersion, prepare
-from bcvjax.methods.starts import resize, spectral_embedding, spectral_start
+from bcvjax.methods.starts import spectral_embedding, spectral_side
 from bcvjax.options import K
 from bcvjax.search.folds import Folds
 from bcvjax.search.modes import has_separate_modes
@@ -20,13 +23,12 @@ MAX_SWEEPS = 30
 # In nats: a sweep that gains less ends EM, and a new fit must gain more to replace an old one.
 SWEEP_GAIN = 0.05
 REFIT_GAIN = 0.5
+CLOSE_TRIAL = 10.0
 FIRST_SHAPE = 5.0
 FULLY_CORRECTED_SHAPE = 1.0
 PILOT_GROUPS = 6
 # More counts than this would drown the gaps between candidates in float32 rounding.
 MOST_COUNTS = 3e6
-# Below this many edges, compiling for a second width costs more than wide arrays ever do.
-FEW_EDGES = 5000
 LOG = []
 
 
@@ -80,7 +82,10 @@ class Chain:
         return self._problems[0]
 
     def improve(self, k: K, parent: K | None) -> None:
-        """Fit `k` from a parent that differs on one side, or from the spectrum, if that is new."""
+        """Fit `k` from the spectrum or from a parent, unless that was tried.
+
+        A parent differs on one side, or has one group fewer on both.
+        """
         source = self.fits.get(parent) if parent else None
         attempt = k, parent, source.evidence if source else None
         if attempt in self._tried:
@@ -89,7 +94,9 @@ class Chain:
         if source is None or parent is None:
             found = self.best_of([self._spectral_start(k)])
         else:
-            found = self.best_of(self._resized_starts(source.state, parent, k))
+            # A weak new group takes many sweeps to pull ahead of a spurious one.
+            finalists = 2 if sum(k) > sum(parent) else 1
+            found = self.best_of(self._resized_starts(source.state, parent, k), 1, finalists)
         if k not in self.fits or found.evidence > self.fits[k].evidence + REFIT_GAIN:
             self.fits[k] = found
             self._held_out.pop(k, None)
@@ -108,15 +115,18 @@ class Chain:
         self.fits = {k: fit for k, fit in self.fits.items() if k in kept}
         self._tried = {attempt for attempt in self._tried if attempt[0] in kept}
 
-    def best_of(self, starts: list[State], patience: int = 1) -> Fitted:
-        """Try each start for a few sweeps, and run the best to convergence."""
+    def best_of(self, starts: list[State], patience: int = 1, finalists: int = 1) -> Fitted:
+        """Try each start for a few sweeps, and run the leaders to convergence."""
         if len(starts) > 1:
-            trials = (self._refine(start, TRIAL_SWEEPS) for start in starts)
-            starts = [max(trials, key=lambda trial: trial.evidence).state]
-        return self._refine(starts[0], MAX_SWEEPS * patience, patience)
+            trials = [self._refine(start, TRIAL_SWEEPS) for start in starts]
+            trials.sort(key=lambda trial: -trial.evidence)
+            close = [t for t in trials if t.evidence > trials[0].evidence - CLOSE_TRIAL] or trials
+            starts = [trial.state for trial in close[:finalists]]
+        finals = (self._refine(start, MAX_SWEEPS * patience, patience) for start in starts)
+        return max(finals, key=lambda fit: fit.evidence)
 
     def _refine(self, state: State, sweeps: int, patience: int = 1) -> Fitted:
-        tolerance = np.float32((SWEEP_GAIN + 1e-6 * self._folds.edges) / patience)
+        tolerance = np.float32((SWEEP_GAIN + 1e-6 * self._counts) / patience)
         found = launch(refine, self.problem, state, np.int32(sweeps), tolerance)
         unscored = ~self._scores_degrees @ np.asarray(found.degree_bounds, float)
         LOG.append(int(found.sweeps))
@@ -128,11 +138,12 @@ class Chain:
         self.unit = unit
         self._problems, self._test, share = prepare(adjacency, table, np.float32(unit), self._model)
         self.held_out_share = float(share)
+        self._counts = np.asarray(self.problem.degrees[0], float).sum()
 
     def _estimate_unit(self) -> None:
         """Take as unit the Pearson dispersion of a pilot fit, so that weights behave as counts."""
         pairs = np.asarray(self.problem.pairs[0], float).sum()
-        total = np.asarray(self.problem.degrees[0], float).sum()
+        total = self._counts
         if total == 0:
             return
         shape = self._folds.shape
@@ -146,6 +157,7 @@ class Chain:
             self._set_unit(float(max(self.unit * pearson / freedom, least)))
 
     def _width(self, *ks: int) -> int:
+        # A small network starts wide, which spares it compiling for a second width.
         return padded_groups(max(*ks, 16 if self._folds.edges < FEW_EDGES else 8))
 
     def _spectral_start(self, k: K) -> State:
@@ -155,16 +167,19 @@ class Chain:
             self._embedding = launch(spectral_embedding, self._key, self.problem, width=width)
         # The embedding leaves out the direction of the degrees, so k groups span k - 1 others.
         rank = np.int32(max(min(k) - (k[0] == k[1]), 1))
-        start = self._embedding, rank, np.array(k, np.int32), self._first_shape
-        return launch(spectral_start, self._key, self.problem, *start)
+        starts = zip(self._problems, self._embedding, map(np.int32, k), strict=True)
+        side = partial(launch, spectral_side, self._key)
+        return State(*(side(p, vectors, rank, n, self._first_shape) for p, vectors, n in starts))
 
     def _resized_starts(self, state: State, parent: K, k: K) -> list[State]:
+        state = _with_width(state, self._width(*k, *parent))
+        if k == (parent[0] + 1, parent[1] + 1):
+            return list(launch(split_block, self.problem, state))[: parent[0]]
         axis = int(parent[0] == k[0])
         if k[axis] > parent[axis]:
             distinct = 1 + min(3, parent[axis] // (k[axis] - parent[axis]))
         else:
             distinct = 1 if k[axis] == 1 else 3
-        state = _with_width(state, self._width(*k, *parent))
         oriented = state.transposed() if axis else state
         sides = launch(resize, self._problems[axis], oriented, np.int32(k[axis]))[:distinct]
         starts = (State(state.rows, side) if axis else State(side, state.columns) for side in sides)
@@ -179,6 +194,7 @@ class Chain:
             (held_out_loss, self._test, state, np.ones((width, width), np.float32)),
             (resize, self._problems[0], state, one),
             (resize, self._problems[1], state.transposed(), one),
+            (split_block, self.problem, state),
         )
 
 

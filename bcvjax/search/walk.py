@@ -48,10 +48,10 @@ def thorough_path(k: K, shape: K) -> Path:
     size = max(k) + 1 + max(k) // 4
     above, below = (min(size, shape[0]), min(size, shape[1])), (min(k), min(k))
     path: Path = [(k, None), (above, None), *_route(above, k), (below, None), *_route(below, k)]
-    for _, (axis, step) in product(range(3), _MOVES):
-        if _exists(neighbour := _moved(k, axis, step), shape):
-            path += [(neighbour, k), (k, neighbour)]
-    return path
+    neighbours = [*(_moved(k, *move) for move in _MOVES), (k[0] + 1, k[1] + 1)]
+    trips = [step for n in neighbours if _exists(n, shape) for step in [(n, k), *_route(n, k)]]
+    # A trip is made again only if the fit that it starts from has improved since.
+    return path + 3 * trips
 
 
 def _diagonal_sizes() -> Iterator[int]:
@@ -139,10 +139,15 @@ class Walk:
                 yield [(near, here), (far, near)]
                 yield [(near, far)]
         # Two row groups and two column groups can differ only through each other.
-        for step in (-1, 1):
-            if allows(k := (here[0] + step, here[1] + step)):
-                yield [*_route(here, k), *[(k, None)] * (step > 0)]
-                yield _route(k, here)
+        above, below = (here[0] + 1, here[1] + 1), (here[0] - 1, here[1] - 1)
+        if allows(above):
+            yield [(above, here), (above, None)]
+        if _exists(above, shape):
+            yield [(above, here), *_route(above, here)]
+            if allows(between := _moved(above, 0, -1)):
+                yield [(between, above)]
+        if allows(below):
+            yield _route(here, below)
 
     def _settle_memory(self) -> K:
         here = self._search.best
