@@ -38,7 +38,8 @@ def network(result: Fit, *, ax: Axes | None = None) -> Axes:
             labels = [f"{group} ({size:,})" for group, size in enumerate(groups.sizes)]
             fill = style.GREY if axis else style.colours(orders[0])
             middles = _draw_bars(ax, axis, flows.sum(axis=1 - axis), tops[axis], fill)
-            _label_side(ax, axis, middles, labels, 1 / 32)
+            shown = style.spaced(middles, flows.sum(axis=1 - axis), 1 / 32)
+            _label_side(ax, axis, middles[shown], [labels[group] for group in shown])
         headings = ["row group (size)", "column group (size)"]
     ax.set_xticks([0, 1], headings)
     ax.set(xlim=(-0.04, 1.04), ylim=(1.03, -0.03))
@@ -72,7 +73,7 @@ def _draw_nodes(ax: Axes, result: Fit, orders: tuple[np.ndarray, np.ndarray]) ->
             look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "color": "white"}
             for height, group in zip(heights[axis], sides[axis], strict=True):
                 ax.text(axis, height, str(group), fontsize=6.5, fontweight="bold", **look)
-        _label_side(ax, axis, heights[axis], [style.plain(name, 20) for name in names], 0)
+        _label_side(ax, axis, heights[axis], [style.plain(name) for name in names])
     edges = weights.tocoo()
     starts, ends = heights[0][edges.row, None], heights[1][edges.col, None]
     curves = np.stack(np.broadcast_arrays(_ALONG, starts + (ends - starts) * _EASED), axis=-1)
@@ -83,14 +84,12 @@ def _draw_nodes(ax: Axes, result: Fit, orders: tuple[np.ndarray, np.ndarray]) ->
 
 
 def _label_side(
-    ax: Axes, axis: int, heights: Float[np.ndarray, " marks"], labels: list[str], gap: float
+    ax: Axes, axis: int, heights: Float[np.ndarray, " marks"], labels: list[str]
 ) -> None:
     """Labels are ticks, so that the layout makes room for them."""
-    order = np.argsort(heights)
-    shown = order[style.spaced(heights[order], gap or 1e-9)]
     holder: Any = ax.secondary_yaxis("right") if axis else ax
-    holder.set_yticks(heights[shown], [labels[index] for index in shown])
-    holder.tick_params(axis="y", length=0, labelsize=style.SMALL - 2 * (len(shown) > 32))
+    holder.set_yticks(heights, labels)
+    holder.tick_params(axis="y", length=0, labelsize=style.SMALL - 2 * (len(labels) > 32))
     holder.spines[:].set_visible(False)
 
 

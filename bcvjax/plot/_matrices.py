@@ -12,6 +12,7 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize, Power
 from bcvjax.plot import _style as style
 from bcvjax.plot._order import group_orders
 from bcvjax.results import Fit
+from bcvjax.sides import Side, sides
 
 MOST_CELLS = 160
 MOST_NAMES = 32
@@ -29,10 +30,7 @@ def matrix(result: Fit, *, ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, 6.5, 5.2)
     network, shape = result.network, result.network.shape
     group_order = group_orders(result)
-    orders = [
-        np.lexsort((-network.matrix.sum(axis=1 - axis), np.argsort(group_order[axis])[labels]))
-        for axis, labels in enumerate((result.row_labels, result.column_labels))
-    ]
+    orders = [_node_order(sides(result)[axis], group_order[axis]) for axis in (0, 1)]
     rows, columns = (_pooling(order) for order in orders)
     pairs = np.outer(rows.sum(axis=1), columns.sum(axis=1))
     pairs -= (rows @ network.missing @ columns.T).toarray()
@@ -66,6 +64,14 @@ def matrix(result: Fit, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def _node_order(side: Side, group_order: Int[np.ndarray, " k"]) -> Int[np.ndarray, " nodes"]:
+    ties = np.arange(len(side.names))
+    if len(ties) > MOST_NAMES:
+        # Left in a file's order, nodes of equal degree draw stripes that look like structure.
+        ties = np.random.default_rng(0).permutation(ties)
+    return np.lexsort((ties, -side.weights, np.argsort(group_order)[side.groups.labels]))
+
+
 def _pooling(order: Int[np.ndarray, " nodes"]) -> sp.csr_array:
     """The 0/1 matrix that adds up the nodes of each cell of the picture."""
     nodes = len(order)
@@ -88,11 +94,11 @@ def _mark_groups(
     width = 1.3 if groups.k <= 10 else 0.5
     rule(sizes.cumsum()[:-1], 0, result.network.shape[1 - axis], color=style.RED, linewidth=width)
     middles, is_named = sizes.cumsum() - sizes / 2, nodes <= MOST_NAMES
-    shown = style.spaced(middles, nodes / 22)
+    shown = style.spaced(middles, sizes, nodes / 22)
     ticks.set_ticks(middles[shown], list(map(str, group_order[shown])), minor=is_named)
     ticks.set_tick_params("both", length=0, labelsize=style.SMALL - (is_named and nodes > 20))
     if is_named:
-        labels = [style.plain(name, 20) for name in names[order]]
+        labels = [style.plain(name) for name in names[order]]
         upright = axis == 1 and nodes * max(map(len, labels)) > 36
         ticks.set_ticks(np.arange(nodes) + 0.5, labels, rotation=90 * upright)
         ticks.set_tick_params("minor", label1On=False, label2On=True, labelcolor=style.RED, pad=2)

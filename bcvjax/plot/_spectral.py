@@ -84,10 +84,14 @@ def embedding(
         members = points[groups.labels == group]
         shown = rng.permutation(members)[: max(20, round(share * len(members)))]
         marker, colour = style.MARKERS[group % len(style.MARKERS)], style.colours(group)
-        handles.append(ax.scatter(*shown.T, size, color=colour, marker=marker, alpha=0.7, lw=0))
+        handles.append(
+            ax.scatter(shown[:, 0], shown[:, 1], size, color=colour, marker=marker, alpha=0.7, lw=0)
+        )
         if groups.k > len(style.PALETTE) and len(members) > len(points) / 50:
             halo = [withStroke(linewidth=2.5, foreground="white")]
-            ax.annotate(str(group), np.median(members, axis=0), ha="center", path_effects=halo)
+            ax.annotate(
+                str(group), tuple(np.median(members, axis=0)), ha="center", path_effects=halo
+            )
     if groups.k <= len(style.PALETTE):
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "markerscale": (40 / size) ** 0.5}
         style.legend(ax, handles, map(str, range(groups.k)), title="group", **place)

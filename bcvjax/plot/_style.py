@@ -31,6 +31,7 @@ PALETTE = to_rgba_array([BLUE, ORANGE, GREEN, PINK, SKY, RED, "#332288", "#DDCC7
 MARKERS = "os^DvPX"
 INK, GREY, PALE = "#222222", "#888888", "#EEEEEE"
 SMALL = 8
+NAME_LENGTH = 20
 
 
 class _ShownOnce(Figure):
@@ -61,7 +62,7 @@ def colours(groups: Any) -> Float[np.ndarray, "... 4"]:
     return PALETTE[np.asarray(groups) % len(PALETTE)]
 
 
-def plain(text: Any, most: int = 28) -> str:
+def plain(text: Any, most: int = NAME_LENGTH) -> str:
     """A user's text on one short line, which matplotlib will not read as mathematics."""
     line = shortened(text)
     return (line if len(line) <= most else f"{line[: most - 1]}…").replace("$", r"\$")
@@ -104,10 +105,10 @@ def open_frame(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def spaced(positions: Float[np.ndarray, " marks"], gap: float) -> list[int]:
-    """Which of the rising positions to label, so that labels are at least `gap` apart."""
-    kept = [0]
-    for index, position in enumerate(positions):
-        if position - positions[kept[-1]] >= gap:
+def spaced(places: Float[np.ndarray, " groups"], sizes: np.ndarray, gap: float) -> list[int]:
+    """Which groups to label, the largest first, so that labels are at least `gap` apart."""
+    kept: list[int] = []
+    for index in np.argsort(-sizes, kind="stable"):
+        if np.all(abs(places[kept] - places[index]) >= gap):
             kept.append(index)
-    return kept
+    return sorted(kept)

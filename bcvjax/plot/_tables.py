@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.transforms import ScaledTranslation
 
 from bcvjax.errors import InputError
 from bcvjax.network import listing
@@ -15,7 +17,12 @@ from bcvjax.plot import _style as style
 
 _FALSE_DISCOVERIES = 0.05
 _RATES = {"rows": ["k1"], "columns": ["k2"], "each": ["k1", "k2"], "both": ["both"]}
-_STROKES = {"k1": ("-", "K1 right"), "k2": ("--", "K2 right"), "both": ("-", "K1 and K2 right")}
+_NUDGE = 2.5 / 72
+_STROKES: dict[str, Any] = {
+    "k1": ("-", "K1 right"),
+    "k2": ("--", "K2 right"),
+    "both": ("-", "K1 and K2 right"),
+}
 
 
 def enrichment(
@@ -27,7 +34,7 @@ def enrichment(
 ) -> Axes:
     """The `top` values that are most surely over-represented in each group, or in `groups`.
 
-    `table` is what `result.enrichment(...)` returns. A bar is pale if its q-value is over 0.05.
+    `table` is what `result.enrichment(...)` returns. A bar is hollow if its q-value is over 0.05.
     """
     if not isinstance(table, pd.DataFrame) or {"group", "category", "q_value"} - {*table}:
         raise InputError("Pass the table that result.enrichment(metadata) returns.")
@@ -39,9 +46,9 @@ def enrichment(
         raise InputError("No value is over-represented in these groups. Check top and groups.")
     ax = style.axes(ax, 7, max(2.8, 1.1 + 0.24 * len(shown)))
     places = np.arange(len(shown)) + 0.5 * pd.factorize(shown["group"])[0]
-    fills = style.colours(shown["group"])
-    fills[:, 3] = np.where(shown["q_value"] > _FALSE_DISCOVERIES, 0.3, 1)
-    bars = ax.barh(places, shown["enrichment"], color=fills)
+    inks, is_sure = style.colours(shown["group"]), shown["q_value"].to_numpy() <= _FALSE_DISCOVERIES
+    fills = np.where(is_sure[:, None], inks, 0)
+    bars = ax.barh(places, shown["enrichment"], color=fills, edgecolor=inks)
     ax.bar_label(bars, [f"n = {n:,}" for n in shown["count"]], padding=3, fontsize=style.SMALL)
     values = shown["category"].astype(str)
     if table["attribute"].nunique() > 1:
@@ -54,7 +61,7 @@ def enrichment(
     ax.set(xlim=(0, 1.16 * shown["enrichment"].max()), ylim=(places[-1] + 0.8, -0.8))
     marks = {
         "no enrichment": ax.axvline(1, color=style.INK, linestyle="--", linewidth=0.8),
-        f"could be chance (q > {_FALSE_DISCOVERIES})": Patch(color=style.GREY, alpha=0.3),
+        f"could be chance (q > {_FALSE_DISCOVERIES})": Patch(fill=False, edgecolor=style.GREY),
     }
     style.legend_below(ax, marks)
     style.open_frame(ax)
@@ -99,21 +106,28 @@ def recovery(
         places, names = pd.factorize(table[x].astype(str))
         ax.set_xticks(range(len(names)), [style.plain(name) for name in names])
     series = np.array([_series_name(line, others) for line in table.to_dict("records")])
-    marks = {}
-    for index, name in enumerate(pd.unique(series)):
+    marks, distinct = {}, pd.unique(series)
+    for index, name in enumerate(distinct):
         part, at = table[series == name], places[series == name]
         look: dict[str, Any] = {"color": style.colours(index), "markersize": 5}
         look["marker"] = style.MARKERS[index % len(style.MARKERS)]
-        for rate in rates:
-            fill = "none" if rate == "k2" else "full"
-            ax.plot(at, part[f"{rate}_rate"], ls=_STROKES[rate][0], fillstyle=fill, **look)
+        for number, rate in enumerate(rates):
+            # Each line is nudged sideways on the page, so that intervals do not hide each other.
+            nudge = len(rates) * (index - len(distinct) / 2) + number + 0.5
+            shift = ax.transData + ScaledTranslation(_NUDGE * nudge, 0, ax.figure.dpi_scale_trans)
+            stroke = {"ls": _STROKES[rate][0], "fillstyle": "none" if rate == "k2" else "full"}
+            ax.plot(at, part[f"{rate}_rate"], transform=shift, **stroke, **look)
             if f"{rate}_low" in part:
-                low, high = part[f"{rate}_low"], part[f"{rate}_high"]
-                ax.fill_between(at, low, high, color=look["color"], alpha=0.12, linewidth=0)
+                ends = part[[f"{rate}_low", f"{rate}_high"]].to_numpy(float)
+                bars = np.stack(np.broadcast_arrays(at[:, None], ends), axis=-1)
+                faint: dict[str, Any] = {"color": look["color"], "alpha": 0.45, "linewidth": 1}
+                ax.add_collection(LineCollection(list(bars), transform=shift, **faint), False)
         if others:
             marks[name] = Line2D([], [], **look)
-    for stroke, label in (_STROKES[rate] for rate in rates):
-        marks[label] = Line2D([], [], color=style.INK, linestyle=stroke)
+    ax.update_datalim([(places.min(), 0), (places.max(), 1)])
+    ax.autoscale_view()
+    for dashes, label in (_STROKES[rate] for rate in rates):
+        marks[label] = Line2D([], [], color=style.INK, linestyle=dashes)
     style.legend(ax, list(marks.values()), marks, loc="upper left", bbox_to_anchor=(1, 1))
     ax.set(xlabel=style.plain(x), ylabel="share of networks recovered", ylim=(-0.03, 1.03))
     style.open_frame(ax)

@@ -41,8 +41,8 @@ def block_models(draw: st.DrawFn, max_k: int = 4, max_nodes: int = 60) -> BlockM
     k = draw(st.integers(1, max_k)), draw(st.integers(1, max_k))
     rates = draw(arrays(float, k, elements=st.floats(0.05, 0.95), fill=st.nothing()))
     rows, columns = (draw(st.integers(groups, max_nodes)) for groups in k)
-    shares = (draw(arrays(float, groups, elements=st.floats(1, 4))) for groups in k)
-    return BlockModel(rates, (rows, columns), *shares)
+    left, right = (draw(arrays(float, groups, elements=st.floats(1, 4))) for groups in k)
+    return BlockModel(rates, (rows, columns), left, right)
 
 
 @st.composite

@@ -101,7 +101,7 @@ class Experiments(Panel):
 
 
 def _draw_rates(ax: Axes, rates: pd.DataFrame, k: str) -> None:
-    marks = {}
+    marks: dict[str, Any] = {}
     for offset, (source, colour) in zip((-0.24, 0, 0.24), _COLOURS.items(), strict=True):
         part = rates[rates["source"] == source].set_index("method").reindex(METHODS)
         places, look = np.arange(len(METHODS)) + offset, style.MARKERS[len(marks)]

@@ -16,14 +16,15 @@ from bcvjax.kernels.arrays import padded_groups
 from bcvjax.network import Network, shortened
 from bcvjax.options import K
 from bcvjax.plot._matrices import MOST_NAMES
+from bcvjax.plot._style import NAME_LENGTH, RED, plain
 from bcvjax.results import Fit, Selection
 from bcvjax.selection import select
 from bcvjax.sides import SIDES, sides
 from bcvjax.widgets._panel import Panel, control, row, text
 
 SHOWN_MEMBERS = 60
-LIVE_WORK = 100_000
-"""A slider refits at once while (edges + nodes) x K is within this. Past it, a button does."""
+LIVE_WORK = {"refined": 800_000, "paper": 8_000_000}
+"""A slider refits at once while (edges + nodes) x K² is within this. Past it, a button does."""
 _KEPT_FITS = 16
 
 
@@ -138,9 +139,10 @@ class Explorer(Panel):
         self.draw()
 
     def _is_quick(self, k: int) -> bool:
-        assert self.network is not None
-        size = self.network.n_edges + self.network.n_missing + sum(self.network.shape)
-        return size * padded_groups(k) <= LIVE_WORK
+        assert self.result is not None
+        network = self.result.network
+        size = network.n_edges + network.n_missing + sum(network.shape)
+        return size * padded_groups(k) ** 2 <= LIVE_WORK[self.result.method]
 
     def _refit(self) -> None:
         self.draw(at_any_cost=True)
@@ -154,7 +156,7 @@ class Explorer(Panel):
         if not is_ready:
             self.say(f'{k} takes a while on this network: press "Fit this K".')
             return
-        self.fit = self._fits[k] = self._fits.pop(k, None) or self.result.at(k)
+        self.fit = self._fits[k] = self._fits.pop(k) if k in self._fits else self.result.at(k)
         self._fits = dict([*self._fits.items()][-_KEPT_FITS:])
         self.show(_figure(self.result, self.fit), _verdict(self.result, k))
         self.link.value = ""
@@ -174,8 +176,8 @@ class Explorer(Panel):
         members = table[table["label"] == self.group.value]
         names = ", ".join(map(shortened, members.nlargest(SHOWN_MEMBERS, "weight").index))
         rest = len(members) - SHOWN_MEMBERS
-        listed = text(f"{names}, and {rest:,} more" if rest > 0 else names)
-        self.members.value = f'<div style="max-width:900px">Most connected first: {listed}</div>'
+        more = f", and {rest:,} more" if rest > 0 else ""
+        self.members.value = text(f"Most connected first: {names}{more}")
 
     def _export(self) -> None:
         assert self.fit is not None
@@ -199,16 +201,20 @@ def _keywords(line: str) -> dict[str, Any]:
 
 
 def _figure(result: Fit, fit: Fit) -> Figure:
-    figure = Figure((9.4, 4.9), dpi=100)
-    rows, columns = (nodes <= MOST_NAMES for nodes in fit.network.shape)
-    left, bottom = 0.18 if rows else 0.06, 0.32 if columns else 0.1
+    figure = Figure((9.4, 4.7), dpi=100)
+    # Room for the names, where they are few enough to be drawn.
+    rows, columns = (
+        max(len(plain(name, NAME_LENGTH)) for name in names) if len(names) <= MOST_NAMES else 2
+        for names in (fit.row_names, fit.column_names)
+    )
+    left, bottom = 0.045 + 0.0072 * rows, 0.085 + 0.0138 * columns
     plot.matrix(fit, ax=figure.add_axes((left, bottom, 0.5 - left, 0.94 - bottom)))
-    ax = figure.add_axes((0.66, 0.32, 0.245, 0.62))
+    ax = figure.add_axes((0.675, 0.17, 0.235, 0.77))
     if not isinstance(result, Selection):
         plot.blocks(fit, ax=ax)
         return figure
     plot.loss_surface(result, ax=ax)
-    ax.scatter(*fit.k[::-1], s=330, marker="s", facecolors="none", edgecolors="black", zorder=5)
+    ax.scatter(*fit.k[::-1], s=330, marker="s", facecolors="none", edgecolors=RED, lw=2, zorder=5)
     ax.set_title("The square is the K on show", fontsize=9)
     return figure
 

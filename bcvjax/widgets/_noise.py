@@ -75,7 +75,7 @@ def _draw_spectrum(ax: Axes, values: Float[np.ndarray, " n"], edge: float) -> No
 
 def _draw_growth(ax: Axes, slopes: Float[np.ndarray, " rank"], sigma: float, n: int) -> None:
     sizes = np.arange(10, MOST_VERTICES + 1, 10)
-    edges = np.array([spectra.noise_edge(sigma, size) for size in sizes])
+    edges = np.array([spectra.noise_edge(sigma, size) for size in sizes.tolist()])
     heights = np.outer(sizes, slopes) / edges[:, None]
     marks: dict[str, Any] = {
         "structural": ax.plot(sizes, heights, color=style.RED)[0],

@@ -106,8 +106,10 @@ class Panel(ipywidgets.VBox):
 
 def text(words: Any) -> str:
     """HTML that shows a user's words as they are, with no markup and no mathematics."""
-    look = 'class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap;line-height:1.5"'
-    return f"<span {look}>{html.escape(str(words))}</span>"
+    look = "white-space:pre-wrap;line-height:1.5;max-width:900px"
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore" style="{look}">{html.escape(str(words))}</div>'
+    )
 
 
 def row(controls: Iterable[Any]) -> ipywidgets.HBox:

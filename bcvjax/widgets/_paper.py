@@ -26,8 +26,10 @@ def planted_model(
     shape: K, density: float, separation: float, balance: float = 1.0
 ) -> simulate.BlockModel:
     """A (3, 4) model whose rates run from `density` x (1 − `separation`) to `density`."""
-    shares = (np.linspace(1, balance, k) for k in PATTERN.shape)
-    return simulate.BlockModel(density * (1 - separation + separation * PATTERN), shape, *shares)
+    rows, columns = (np.linspace(1, balance, k) for k in PATTERN.shape)
+    return simulate.BlockModel(
+        density * (1 - separation + separation * PATTERN), shape, rows, columns
+    )
 
 
 class PaperFolds:

@@ -81,7 +81,7 @@ class TheoryConditions(Panel):
         _draw_choices(counts, choices)
         constants = (
             f"<b>π0 = {found.balance:.3f}, β = {found.incoherence:.3f}, "
-            f"λ = {found.penalty_factor:.2g}</b><br>"
+            f"λ = {found.penalty_factor:.2g}</b>"
         )
         self.show(figure, constants + text(found.summary()))
 
@@ -95,9 +95,11 @@ def _draw_rates(ax: Axes, found: theory.Conditions) -> None:
     marks["λ of equation 4.1"] = ax.axvline(penalty, color=style.RED)
     for line, exponent in enumerate(exponents):
         words = f"λ ÷ rate = {10 ** (penalty - exponent):.2g}"
-        ax.text(max(exponent, penalty) + 0.3, line, words, va="center", fontsize=style.SMALL + 1)
+        ax.text(penalty + 0.2, line - 0.15, words, fontsize=style.SMALL + 1)
     ax.set_yticks(range(3), _RATES, fontsize=style.SMALL + 1)
-    ax.set(title="λ and Theorem 1's rates", xlabel="log10", xlim=(-9, 3), ylim=(2.6, -0.6))
+    ax.set(
+        title="λ and Theorem 1's rates", xlabel="log10 of the value", xlim=(-7, 2), ylim=(2.6, -0.6)
+    )
     style.legend_below(ax, marks)
     style.open_frame(ax)
 

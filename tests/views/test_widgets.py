@@ -69,7 +69,7 @@ def test_explorer_shows_and_exports_the_fit_at_the_sliders(women, compilations, 
 
 
 def test_a_slow_refit_waits_for_its_button(women, monkeypatch):
-    monkeypatch.setattr(_explorer, "LIVE_WORK", 0)
+    monkeypatch.setitem(_explorer.LIVE_WORK, "paper", 0)
     explorer = widgets.Explorer(bcv.fit(women, (2, 3), method="paper"))
     explorer.k1.value = 4
     assert explorer.fit.k == (2, 3)
