@@ -57,7 +57,7 @@ def walmart(repeats: int) -> None:
     print(f"walmart: correspondence analysis. {aside}")
     for rank in (2, 10):
         found, first, warm = timed(partial(spectra.correspondence, table, rank), repeats)
-        (_, values, _), _, rival = timed(partial(svds, normalised, rank + 1), 1)
+        (_, values, _), _, rival = timed(partial(svds, normalised, rank + 1), repeats)
         difference = abs(np.sort(values)[-2::-1] - found.singular_values).max()
         print(
             f"  rank {rank:2}: first {first:.2f} s, warm {warm:.2f} s, svds {rival:.2f} s "

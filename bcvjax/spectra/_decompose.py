@@ -4,13 +4,14 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Float
 
 from bcvjax.errors import InputError
 from bcvjax.kernels.arrays import RandomKey
-from bcvjax.kernels.sparse import Matrix, node_masks, pack, product, transpose
+from bcvjax.kernels.sparse import Matrix, pack, product, transpose
 from bcvjax.kernels.svd import SVD, operator_svd
 from bcvjax.spectra._input import HostMatrix
 
@@ -68,15 +69,15 @@ def _direct(dense: Float[np.ndarray, "rows columns"], symmetric: bool) -> Triple
 
 
 def _iterative(matrix: HostMatrix, minus: LowRank, rank: int, removed: float) -> Triplets:
-    height, width = matrix.shape
+    if matrix.shape[0] < matrix.shape[1]:
+        # The iteration keeps its basis on the columns, so they should be the shorter side.
+        flipped = _iterative(matrix.T, (minus[1], minus[0]), rank, removed)
+        return Triplets(flipped.right, flipped.values, flipped.left)
     # Scaled, so that the units of the entries cannot overflow single precision.
     scale = float(abs(matrix).max()) or 1.0
     scaled = matrix / scale
     device = pack(scaled) if sp.issparse(matrix) else jax.device_put(scaled.astype(np.float32))
-    left, right = (
-        np.pad(factor, ((0, size - len(factor)), (0, 0))).astype(np.float32)
-        for factor, size in zip((minus[0] / scale, minus[1]), device.shape, strict=True)
-    )
+    left, right = (minus[0] / scale).astype(np.float32), minus[1].astype(np.float32)
     svd = jax.device_get(_residual_svd(jax.random.key(0), device, left, right, rank))
     values = svd.values.astype(float) * scale
     # A residual that is all rounding error never settles, and need not.
@@ -85,7 +86,7 @@ def _iterative(matrix: HostMatrix, minus: LowRank, rank: int, removed: float) ->
             f"The {rank} leading singular values lie too close together to separate in "
             f"{_MAX_ITERATIONS} iterations. Ask for more of them, which widens the gap."
         )
-    return Triplets(svd.left[:height].astype(float), values, svd.right[:width].astype(float))
+    return Triplets(svd.left.astype(float), values, svd.right.astype(float))
 
 
 @partial(jax.jit, static_argnames="rank")
@@ -98,13 +99,24 @@ def _residual_svd(
 ) -> SVD:
     return operator_svd(
         key,
-        lambda x: product(matrix, x) - left @ (right.T @ x),
-        lambda y: product(transpose(matrix), y) - right @ (left.T @ y),
-        node_masks(matrix)[1],
+        partial(_residual_product, matrix, left, right),
+        partial(_residual_product, transpose(matrix), right, left),
+        jnp.ones(len(right), bool),
         rank,
         _TOLERANCE,
         _MAX_ITERATIONS,
     )
+
+
+def _residual_product(
+    matrix: Matrix,
+    left: Float[Array, "rows r"],
+    right: Float[Array, "columns r"],
+    x: Float[Array, "columns k"],
+) -> Float[Array, "rows k"]:
+    # Only the sparse product sees padding: most of the time goes on the dense steps.
+    padded = jnp.pad(x, ((0, matrix.shape[1] - len(x)), (0, 0)))
+    return product(matrix, padded)[: len(left)] - left @ (right.T @ x)
 
 
 def _signed(matrix: HostMatrix, minus: LowRank, svd: Triplets) -> Triplets:

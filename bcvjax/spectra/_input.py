@@ -61,8 +61,10 @@ class Part(NamedTuple):
 
     def normalised(self) -> sp.csr_array:
         """C_D: the table divided by the square roots of its row and column sums."""
-        rows, columns = (sp.diags_array(volumes**-0.5) for volumes in self.volumes)
-        return sp.csr_array(rows @ self.matrix @ columns)
+        rows, columns = (volumes**-0.5 for volumes in self.volumes)
+        scaled = self.matrix.copy()
+        scaled.data *= np.repeat(rows, np.diff(scaled.indptr)) * columns[scaled.indices]
+        return scaled
 
 
 def real_matrix(data: Any, symmetric: bool = False) -> HostMatrix:
@@ -200,7 +202,7 @@ def _shares_names(network: Network) -> bool:
 def _on_diagonal(network: Network, matrix: sp.csr_array) -> int:
     """How many stored entries pair a node with itself: by name, or else by position."""
     entries = matrix.tocoo()
-    if _shares_names(network):
+    if entries.nnz and _shares_names(network):
         own_column = pd.Index(network.column_names).get_indexer(pd.Index(network.row_names))
         return int(np.count_nonzero(own_column[entries.row] == entries.col))
     return int(np.count_nonzero(entries.row == entries.col)) * (len(set(network.shape)) == 1)
