@@ -30,7 +30,11 @@ def upload(explorer, name, content):
     """Send what the browser sends."""
     file = {"name": name, "type": "", "size": len(content)}
     if ipywidgets.__version__.startswith("7"):
-        state = {"metadata": [file], "data": [content], "_counter": explorer.upload._counter + 1}
+        state = {
+            "metadata": [file],
+            "data": [memoryview(content)],
+            "_counter": explorer.upload._counter + 1,
+        }
         explorer.upload.set_state(state)
     else:
         moment = datetime.datetime.now(datetime.UTC)
