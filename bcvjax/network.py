@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from jaxtyping import Shaped
+from jaxtyping import Int, Shaped
 
 from bcvjax.errors import InputError
 from bcvjax.kernels.sparse import Sparse, pack
@@ -109,6 +109,11 @@ class Network:
         return float(self.matrix.data.sum())
 
     @property
+    def mean_entry(self) -> float:
+        """The mean over the observed pairs: the density, if edges have weight 1."""
+        return self.weight_sum / self.n_observed
+
+    @property
     def is_binary(self) -> bool:
         """Whether every edge has the same weight."""
         return bool(np.all(self.matrix.data == self.matrix.data[:1]))
@@ -203,6 +208,15 @@ def _names(names: Iterable[Any] | None, count: int, side: str) -> Shaped[np.ndar
             f"Give each {side} its own name, or add up those that are the same node."
         )
     return index.to_numpy(dtype=None if index.dtype.kind in "iuf" else object)
+
+
+def name_order(names: Shaped[np.ndarray, " nodes"]) -> Int[np.ndarray, " nodes"]:
+    """The order that sorts nodes by name, which makes an answer independent of the input's."""
+    if names.dtype != object:
+        return np.argsort(names)
+    # Names of mixed types have no order of their own.
+    keys = [(str(name), type(name).__name__) for name in names]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def listing(names: Collection[Any], most: int = 4) -> str:

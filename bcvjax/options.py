@@ -20,9 +20,9 @@ _CHOICES = {
     "degree_correction": (None, True, False),
 }
 _LEAST = {"seed": 0, "folds": 2, "splits": 1, "patience": 1, "restarts": 1, "repeats": 1}
-_OWNERS = {
+METHOD_OPTIONS = {
     "paper": ("penalty_constant", "penalty_factor", "complexity", "restarts", "patience"),
-    "refined": ("degree_correction", "likelihood", "all_folds"),
+    "refined": ("degree_correction", "likelihood", "thorough"),
 }
 
 
@@ -47,7 +47,7 @@ class Options:
     restarts: int = 3
     degree_correction: bool | None = None
     likelihood: str | None = None
-    all_folds: bool = False
+    thorough: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -56,7 +56,7 @@ class Options:
                 raise InputError(f"{name} is {getattr(self, name)!r}. Use {allowed}.")
         for name, least in _LEAST.items():
             if name != "splits" or self.splits is not None:
-                self._set(name, _whole(getattr(self, name), name, least))
+                self._set(name, whole_number(getattr(self, name), name, least))
         self._set("k", _pair(self.k, "k"))
         self._set("max_k", _pair(self.max_k, "max_k"))
         self._check_candidates()
@@ -72,7 +72,7 @@ class Options:
         pairs = list(self.candidates) if np.iterable(self.candidates) else []
         if not pairs or any(np.shape(pair) != (2,) for pair in pairs):
             raise InputError("candidates is a list of (K1, K2) pairs, such as [(2, 2), (2, 3)].")
-        whole = {tuple(_whole(k, "a candidate's K", 1) for k in pair) for pair in pairs}
+        whole = {tuple(whole_number(k, "a candidate's K", 1) for k in pair) for pair in pairs}
         self._set("candidates", tuple(sorted(whole)))
         if self.k != (None, None) or self.max_k != (None, None):
             raise InputError("candidates lists every K to try. Leave out k and max_k.")
@@ -93,7 +93,7 @@ class Options:
 
     def _check_combinations(self) -> None:
         changed = {f.name for f in fields(self) if getattr(self, f.name) != f.default}
-        for method, names in _OWNERS.items():
+        for method, names in METHOD_OPTIONS.items():
             if self.method != method and (misplaced := sorted(changed & set(names))):
                 raise InputError(
                     f'{misplaced[0]} belongs to method="{method}". Use that method or leave it out.'
@@ -101,9 +101,7 @@ class Options:
         if "train_share" in changed and self.splits is None:
             raise InputError("train_share is for independent splits. Give their number: splits=10.")
         if {"folds", "splits"} <= changed:
-            raise InputError(
-                "Give folds for one partition or splits for independent ones, not both."
-            )
+            raise InputError("Give folds for a partition or splits for independent ones, not both.")
         if self.likelihood == "bernoulli" and self.degree_correction:
             raise InputError('Only likelihood="poisson" corrects for degree. Leave one option out.')
         for fixed, most in zip(self.k, self.max_k, strict=True):
@@ -116,7 +114,7 @@ class Options:
             for k, nodes, side in zip(pair, network.shape, ("row", "column"), strict=True):
                 if k is not None and k > nodes:
                     raise InputError(
-                        f"{k} {side} groups were asked of {nodes} {side}s. Ask for {nodes} or fewer."
+                        f"{k} {side} groups were asked of {nodes} {side}s. Ask for at most {nodes}."
                     )
         if not network.is_binary and (self.method == "paper" or self.likelihood == "bernoulli"):
             what = "The paper's method" if self.method == "paper" else "The Bernoulli likelihood"
@@ -132,7 +130,8 @@ class Options:
         return low, (rows, columns)
 
 
-def _whole(value: Any, name: str, least: int) -> int:
+def whole_number(value: Any, name: str, least: int) -> int:
+    """The option as an int, or an error that names it."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} is {value!r}. Use a whole number, {least} or more.")
     return int(value)
@@ -142,4 +141,4 @@ def _pair(value: Any, name: str) -> tuple[int | None, ...]:
     sides = tuple(value) if np.iterable(value) else (value, value)
     if len(sides) != 2:
         raise InputError(f"{name} is {value!r}. Give one number, or a pair: (rows, columns).")
-    return tuple(None if k is None else _whole(k, name, 1) for k in sides)
+    return tuple(None if k is None else whole_number(k, name, 1) for k in sides)

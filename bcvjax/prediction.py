@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from bcvjax.errors import InputError
 from bcvjax.inputs import as_network
-from bcvjax.kernels.arrays import padded_groups
+from bcvjax.kernels.arrays import ArrayLike, padded_groups
 from bcvjax.kernels.loss import Totals
 from bcvjax.kernels.sparse import padded_nodes
 from bcvjax.limits import check_memory
@@ -82,12 +82,12 @@ def label_new(fit: "Fit", axis: int, data: Any, read_options: dict[str, Any]) ->
     if fit.network.is_binary and not new.is_binary:
         raise InputError("The model is binary and the new nodes have weights. Pass binary=True.")
     size = fit.network.shape[1 - axis]
-    if np.array_equal(names[1 - axis], np.arange(len(known))) and len(known) != size:
-        if np.array_equal(_names(fit, 1 - axis), np.arange(size)):
-            raise InputError(
-                f"The new {_SIDES[axis]}s have {len(known):,} entries each, and the network has "
-                f"{size:,} {_SIDES[1 - axis]}s. Give every entry, with NaN for the unobserved."
-            )
+    sides = names[1 - axis], _names(fit, 1 - axis)
+    if len(known) != size and all(np.array_equal(side, np.arange(len(side))) for side in sides):
+        raise InputError(
+            f"The new {_SIDES[axis]}s have {len(known):,} entries each, and the network has "
+            f"{size:,} {_SIDES[1 - axis]}s. Give every entry, with NaN for the unobserved."
+        )
     placed = sp.csr_array((np.ones(len(known)), (np.arange(len(known)), known)), (len(known), size))
     edges, missing = ((m.T if axis else m) @ placed for m in _matrices(new))
     edges = edges.sign() if fit.network.is_binary else edges / fit.unit
@@ -103,11 +103,11 @@ def memberships_given(
     own, other = (fit.rows, fit.columns)[axis], (fit.rows, fit.columns)[1 - axis]
     is_bernoulli = fit.likelihood == "bernoulli"
     activity = other.activity.astype(float)
-    density = fit.network.weight_sum / fit.network.n_observed / fit.unit
+    density = fit.network.mean_entry / fit.unit
     rates = (fit.block_matrix.T if axis else fit.block_matrix) / fit.unit
     nodes, width = edges.shape[0], padded_groups(max(fit.k))
 
-    def padded(array: Any, *shape: int) -> Float[np.ndarray, "..."]:
+    def padded(array: Any, *shape: int) -> Float[ArrayLike, "..."]:
         extra = [(0, size - given) for size, given in zip(shape, array.shape, strict=True)]
         return np.pad(array, extra).astype(np.float32)
 
@@ -148,21 +148,20 @@ def _names(fit: "Fit", axis: int) -> np.ndarray:
 def _positions(fit: "Fit", axis: int, names: Any) -> Int[np.ndarray, "..."]:
     """Where names stand on one side, in an array of the names' shape."""
     index = as_index(_names(fit, axis))
-    if (
-        isinstance(names, str)
-        or not np.iterable(names)
-        or (type(names) is tuple and names in index)
-    ):
-        wanted, shape = as_index([names.item() if hasattr(names, "item") else names]), ()
-    elif hasattr(names, "__array__"):
+    shape: tuple[int, ...]
+    is_one = isinstance(names, str) or not np.iterable(names)
+    if hasattr(names, "__array__"):
         wanted, shape = as_index(np.asarray(names).ravel()), np.shape(names)
+    elif is_one or (type(names) is tuple and names in index):
+        wanted, shape = as_index([names]), ()
     else:
         wanted = as_index(names)
         shape = wanted.shape
     found = index.get_indexer(wanted)
     if (found < 0).any():
+        kind = type(index[:1].tolist()[0]).__name__
         raise InputError(
             f"The network has no {_SIDES[axis]} named {listing(wanted[found < 0].unique())}. "
-            f"Its {_SIDES[axis]}s are {listing(index)}, of type {type(index[:1].tolist()[0]).__name__}."
+            f"Its {_SIDES[axis]}s are {listing(index)}, of type {kind}."
         )
     return found.reshape(shape)

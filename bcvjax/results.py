@@ -201,7 +201,8 @@ class Stability:
 class Selection(Fit):
     """The chosen K, its fit, and the evidence for it.
 
-    `losses` has a line per candidate: k1, k2, loss, penalty, and se of its gap to the choice.
+    `losses` has a line per candidate: k1, k2, loss, penalty, se of its gap to the choice, and
+    held_out, the loss on held-out entries alone.
     `split` is "exact" or "hashed", and `penalty_factor` the paper's λ (None for "refined").
     """
 

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from jaxtyping import Int, Shaped
+from jaxtyping import Float, Int
 from tqdm import tqdm
 
 from bcvjax.errors import InputError
 from bcvjax.groups import Groups, fill_empty
 from bcvjax.inputs import as_network
 from bcvjax.kernels import split
+from bcvjax.methods.blockmodel import PRIOR_EDGES
 from bcvjax.methods.degrees import EQUAL
-from bcvjax.network import Network
+from bcvjax.network import Network, name_order
 from bcvjax.options import K, Options
 from bcvjax.prediction import memberships_given
 from bcvjax.results import Fit, Selection, Stability
@@ -45,7 +46,7 @@ def select(data: Any, *, progress: bool | Progress = False, **options: Any) -> S
         repeats: Selections on new splits, for `k_frequencies` and `co_assignment`.
         degree_correction: Refined only. True or False in place of learning it for each side.
         likelihood: Refined only. "poisson" or "bernoulli" in place of choosing by held-out loss.
-        all_folds: Refined only. Run every fold even on a large network.
+        thorough: Refined only. Run every fold, with no limit on work, even on a large network.
         patience: Paper only. Steps without improvement that end the search (3).
         penalty_constant, penalty_factor, complexity: Paper only. C of equation 4.1 (0.01), or λ
             itself, and the function d(K1, K2) (their product).
@@ -114,11 +115,11 @@ def _select_once(network: Network, options: Options, progress: Progress) -> Sele
 
 
 class _Job:
-    """A method at work on a network whose nodes are sorted by name and whose weights have mean 1."""
+    """A method at work on a network with its nodes sorted by name and its mean weight 1."""
 
     def __init__(self, network: Network, options: Options, workers: Workers) -> None:
         self._network, self._options = network, options
-        self._orders = _name_order(network.row_names), _name_order(network.column_names)
+        self._orders = name_order(network.row_names), name_order(network.column_names)
         weights = network.matrix.data
         self._scale = float(weights[0] if network.is_binary else weights.mean())
         matrix, missing = (self._sorted(part) for part in (network.matrix, network.missing))
@@ -140,19 +141,22 @@ class _Job:
 
     def final_fit(self, k: K) -> Fit:
         """Fit all entries, and put nodes in the input's order and groups in order of size."""
+        network, likelihood, unit = self._network, "bernoulli", self._scale
         if isinstance(self.method, PaperMethod):
-            labels = self.method.labels(k)
-            sides = [_hard_groups(labels[axis], k[axis]) for axis in (0, 1)]
-            rates, likelihood, unit = None, "bernoulli", 1.0
+            sides = list(map(_hard_groups, self.method.labels(k), k))
+            # The paper's block means are plain; the trace of a prior only fills unobserved blocks.
+            prior = 1e-12
         else:
-            sides, rates, likelihood, unit = self.method.final_fit(k)
-        ranks = [side.by_size() for side in sides]
-        rows, columns = (sides[a].rearranged(np.argsort(self._orders[a]), ranks[a]) for a in (0, 1))
-        unit *= self._scale
-        if rates is None:
-            return _with_block_means(self._network, self._options, rows, columns, unit)
-        block_matrix = rates[np.ix_(*ranks)] * unit
-        return Fit(self._network, self._options, rows, columns, block_matrix, likelihood, unit)
+            sides, likelihood, density = self.method.final_fit(k)
+            unit = unit if network.is_binary else network.mean_entry / density
+            prior = PRIOR_EDGES
+        rows, columns = (
+            side.rearranged(np.argsort(order), side.by_size())
+            for side, order in zip(sides, self._orders, strict=True)
+        )
+        block_matrix = _block_matrix(network, rows, columns, prior * unit)
+        fit = Fit(network, self._options, rows, columns, block_matrix, likelihood, unit)
+        return _with_posteriors(fit) if isinstance(self.method, PaperMethod) else fit
 
 
 def _hard_groups(labels: Int[np.ndarray, " nodes"], k: int) -> Groups:
@@ -161,30 +165,24 @@ def _hard_groups(labels: Int[np.ndarray, " nodes"], k: int) -> Groups:
     return Groups(labels, one_hot[labels], one_hot[labels], EQUAL)
 
 
-def _with_block_means(
-    network: Network, options: Options, rows: Groups, columns: Groups, unit: float
-) -> Fit:
-    """The paper's fit: block means of hard labels, and how sure that model is of each label."""
-    z, w = rows.activity.astype(float), columns.activity.astype(float)
-    pairs = np.outer(rows.sizes, columns.sizes) - z.T @ (network.missing @ w)
-    # A block that was never observed has no mean of its own.
-    overall = network.weight_sum / network.n_observed
-    means = np.where(pairs > 0, z.T @ (network.matrix @ w) / np.maximum(pairs, 1), overall)
-    hard = Fit(network, options, rows, columns, means, "bernoulli", unit)
-    edges, missing = network.matrix / unit, network.missing
+def _block_matrix(
+    network: Network, rows: Groups, columns: Groups, prior: float
+) -> Float[np.ndarray, "k1 k2"]:
+    """Each block's weight over its exposure, in float64 and in the network's own unit."""
+    t, u = rows.activity.astype(float), columns.activity.astype(float)
+    weights = rows.memberships.T @ (network.matrix @ columns.memberships)
+    exposures = np.outer(t.sum(0), u.sum(0)) - t.T @ (network.missing @ u)
+    return (weights + prior) / (exposures.clip(0) + prior / network.mean_entry)
+
+
+def _with_posteriors(fit: Fit) -> Fit:
+    """k-means gives no probabilities, so take them from the block model of its labels."""
+    edges, missing = fit.network.matrix / fit.unit, fit.network.missing
     return replace(
-        hard,
-        rows=replace(rows, memberships=memberships_given(hard, 0, edges, missing)),
-        columns=replace(columns, memberships=memberships_given(hard, 1, edges.T, missing.T)),
+        fit,
+        rows=replace(fit.rows, memberships=memberships_given(fit, 0, edges, missing)),
+        columns=replace(fit.columns, memberships=memberships_given(fit, 1, edges.T, missing.T)),
     )
-
-
-def _name_order(names: Shaped[np.ndarray, " nodes"]) -> Int[np.ndarray, " nodes"]:
-    if names.dtype != object:
-        return np.argsort(names)
-    # Names of mixed types have no order of their own.
-    keys = [(str(name), type(name).__name__) for name in names]
-    return np.array(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 @contextmanager

@@ -58,7 +58,9 @@ def cells() -> None:
 def degrees() -> None:
     for name in ("table1-3x3", "table1-3x4", "table2-3x6"):
         for proportions in ("balanced", "unbalanced"):
-            draws = [cell(seed, name, proportions, 0.1, 300, degree_sigma=0.7) for seed in seeds(10)]
+            draws = [
+                cell(seed, name, proportions, 0.1, 300, degree_sigma=0.7) for seed in seeds(10)
+            ]
             found = (bcv.select(network).k for network, _ in draws)
             print(f"{name}, {proportions}, log-normal degrees: {tally(found, draws[0][1])}")
 
@@ -99,7 +101,9 @@ def real_networks() -> None:
         whole = real(name)
         network, pairs, truth = hide(whole, FIRST_SEED)
         ours = _scores(truth, bcv.select(network, seed=FIRST_SEED).predict(*pairs))
-        losses, aucs = zip(*(_scores(truth, p) for p in _rival_predictions(network, pairs)), strict=True)
+        losses, aucs = zip(
+            *(_scores(truth, p) for p in _rival_predictions(network, pairs)), strict=True
+        )
         ks = np.array([bcv.select(whole, seed=seed).k for seed in seeds(5)])
         spread = np.abs(ks / np.median(ks, axis=0) - 1).max()
         print(
@@ -115,7 +119,10 @@ def known() -> None:
     for name, column, k in (("classic3", "class", 3), ("senate107", "party", 2)):
         network = bcv.read(next((SHARED / "data" / name).glob("edges.csv*")))
         classes = pd.read_csv(SHARED / "data" / name / "rows.csv", index_col=0)[column]
-        found = bcv.fit(network, k=(k, k), seed=FIRST_SEED), bcv.select(network, k=(k, None), seed=FIRST_SEED)
+        found = (
+            bcv.fit(network, k=(k, k), seed=FIRST_SEED),
+            bcv.select(network, k=(k, None), seed=FIRST_SEED),
+        )
         for result in found:
             agreement = adjusted_rand_index(result.row_labels, classes[result.row_names])
             print(f"{name} at {result.k}: adjusted Rand index {agreement:.2f}")

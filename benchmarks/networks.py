@@ -74,3 +74,21 @@ def hide(network: bcv.Network, seed: int, share: float = 0.1) -> tuple[bcv.Netwo
     truth = values[pairs]
     values[pairs] = np.nan
     return bcv.Network(sp.csr_array(values)), pairs, truth
+
+
+def hide_sparsely(network: bcv.Network, seed: int) -> tuple[bcv.Network, Any, Any, Any]:
+    """For a network with too many pairs to list: a tenth of the edges are taken out.
+
+    Returns the rest, those edges and a sample of non-edges, their values and their weights.
+    """
+    rng, entries = np.random.default_rng(seed), network.matrix.tocoo()
+    gone = rng.random(entries.nnz) < 0.1
+    kept = sp.coo_array(
+        (entries.data[~gone], (entries.row[~gone], entries.col[~gone])), network.shape
+    )
+    rows, columns = (rng.integers(nodes, size=10 * gone.sum()) for nodes in network.shape)
+    is_zero = network.matrix[rows, columns] == 0
+    pairs = np.r_[entries.row[gone], rows[is_zero]], np.r_[entries.col[gone], columns[is_zero]]
+    truth = np.arange(len(pairs[0])) < gone.sum()
+    zeros = 0.1 * (network.n_observed - network.n_edges)
+    return bcv.Network(kept), pairs, truth, np.where(truth, 1, zeros / is_zero.sum())

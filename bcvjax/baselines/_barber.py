@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from bcvjax.baselines._modules import Labels, Modules, by_size, indicators, louvain, sorted_by_name
 from bcvjax.errors import InputError
 from bcvjax.inputs import as_network
-from bcvjax.options import _whole
+from bcvjax.options import whole_number
 
 MOST_RESTARTS = 30
 EDGES_PER_CALL = 30_000
@@ -27,10 +27,10 @@ def bimodularity(data: Any, seed: int = 0, restarts: int | None = None) -> Modul
     matrix, row_places, column_places = sorted_by_name(network)
     if restarts is None:
         restarts = min(MOST_RESTARTS, -(-EDGES_PER_CALL // matrix.nnz))
-    rng = np.random.default_rng(_whole(seed, "seed", 0))
+    rng = np.random.default_rng(whole_number(seed, "seed", 0))
     linked = matrix.sum(1) > 0, matrix.sum(0) > 0
     core = matrix[linked[0]][:, linked[1]]
-    runs = (_maximise(core, rng) for _ in range(_whole(restarts, "restarts", 1)))
+    runs = (_maximise(core, rng) for _ in range(whole_number(restarts, "restarts", 1)))
     quality, found = max(runs, key=lambda run: run[0])
     labels = np.zeros(sum(matrix.shape), int)
     labels[np.concatenate(linked)] = by_size(found)

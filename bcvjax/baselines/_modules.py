@@ -8,8 +8,7 @@ import scipy.sparse as sp
 from jaxtyping import Int, Shaped
 
 from bcvjax.errors import require
-from bcvjax.network import Network
-from bcvjax.selection import _name_order
+from bcvjax.network import Network, name_order
 
 Labels = Int[np.ndarray, " nodes"]
 
@@ -45,7 +44,7 @@ class Modules:
 
 def sorted_by_name(network: Network) -> tuple[sp.csr_array, Labels, Labels]:
     """Weights up to 1 in an order that ignores the input's, and each node's place in it."""
-    rows, columns = _name_order(network.row_names), _name_order(network.column_names)
+    rows, columns = name_order(network.row_names), name_order(network.column_names)
     matrix = network.matrix[rows][:, columns].sorted_indices() / network.matrix.data.max()
     return matrix, np.argsort(rows), np.argsort(columns)
 

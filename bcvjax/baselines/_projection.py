@@ -9,7 +9,7 @@ from jaxtyping import Float
 from bcvjax.baselines._modules import Labels, Modules, by_size, indicators, louvain, sorted_by_name
 from bcvjax.inputs import as_network
 from bcvjax.limits import check_memory
-from bcvjax.options import _whole
+from bcvjax.options import whole_number
 
 SMALL_PROJECTION = 100_000
 """A projection is built if it has at most this many entries, or this many for each edge:"""
@@ -28,7 +28,7 @@ def projection(data: Any, seed: int = 0) -> Modules:
     """
     network = as_network(data)
     matrix, row_places, column_places = sorted_by_name(network)
-    rng = np.random.default_rng(_whole(seed, "seed", 0))
+    rng = np.random.default_rng(whole_number(seed, "seed", 0))
     (rows, row_q), (columns, column_q) = (
         _cluster(side, rng) for side in (matrix, matrix.T.tocsr())
     )

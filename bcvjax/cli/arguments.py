@@ -99,7 +99,7 @@ def _add_selection(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("the refined method").add_argument
     add("--degree-correction", action=switch, help="default: learned for each side")
     add("--likelihood", choices=("poisson", "bernoulli"), help="default: the one that fits best")
-    add("--all-folds", action="store_true", help="run every fold even on a large network")
+    add("--thorough", action="store_true", help="run every fold, with no limit on work")
 
     add = command.add_argument_group("the paper's method").add_argument
     add("--patience", type=int, metavar="N", help="steps without gain that end the search")

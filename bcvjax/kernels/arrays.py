@@ -2,10 +2,16 @@
 
 import functools
 from collections.abc import Callable
-from typing import ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar
 
 import jax
-from jaxtyping import Array, ArrayLike, Bool, Float, Int, Key, UInt32
+from jaxtyping import Array, Bool, Float, Int, Key, UInt32
+
+# Host or device values. Under `jit` all are arrays, which a static checker cannot know.
+if TYPE_CHECKING:
+    ArrayLike: TypeAlias = Any
+else:
+    from jaxtyping import ArrayLike
 
 RandomKey: TypeAlias = Key[Array, ""] | UInt32[ArrayLike, " 2"]
 Count: TypeAlias = Int[ArrayLike, ""]

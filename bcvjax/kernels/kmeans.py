@@ -82,12 +82,8 @@ def cluster(
     sample -= mean
     settled = tolerance * (shares @ jnp.square(sample)).sum()
 
-    def restart(uniforms: Float[Array, "max_k trials"]) -> Clustering:
-        return _lloyd(
-            sample, sample_weights, _seed(uniforms, sample, sample_weights, k), k, settled
-        )
-
-    restarts = jax.lax.map(restart, draws.uniforms)
+    seeds = jax.vmap(lambda uniforms: _seed(uniforms, sample, sample_weights, k))(draws.uniforms)
+    restarts = jax.lax.map(lambda seed: _lloyd(sample, sample_weights, seed, k, settled), seeds)
     best = _lloyd(points - mean, weights, restarts.centres[restarts.inertia.argmin()], k, settled)
     return best._replace(centres=best.centres + mean)
 
@@ -138,7 +134,12 @@ def _lloyd(
     labels, centres, _, _ = jax.lax.while_loop(
         lambda state: (state[2] > settled) & (state[3] < MAX_ITERATIONS),
         step,
-        (jnp.zeros(len(points), jnp.uint32), centres, jnp.array(jnp.inf, points.dtype), 0),
+        (
+            jnp.zeros(len(points), jnp.uint32),
+            centres,
+            jnp.array(jnp.inf, points.dtype),
+            jnp.int32(0),
+        ),
     )
     inertia = (weights @ jnp.square(points - lookup(centres, labels))).sum()
     return Clustering(labels.astype(jnp.int32), centres, inertia)

@@ -1,7 +1,7 @@
 """Sparse matrices in plain JAX, behind operations that take dense arrays too."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import jax
 import jax.numpy as jnp
@@ -19,7 +19,7 @@ FEW_EDGES = 5000
 class Neighbours(NamedTuple):
     """Each node's neighbours, cut into chunks of equal width. Padding has weight 0."""
 
-    index: UInt32[Array, "blocks chunks width"]
+    other: UInt32[Array, "blocks chunks width"]
     weight: Float[Array, "blocks chunks width"]
     owner: UInt32[Array, "blocks chunks"]
     used_blocks: Int[Array, ""]
@@ -41,7 +41,7 @@ class Sparse(NamedTuple):
 
 Matrix: TypeAlias = Sparse | Real[Array, "_ _"] | Bool[Array, "_ _"]
 EntryFunction: TypeAlias = Callable[
-    [Integer[Array, "..."], Integer[Array, "..."]], Real[Array, "..."] | Bool[Array, "..."]
+    [Float[Array, "..."], Integer[Array, "..."], Integer[Array, "..."]], Float[Array, "..."]
 ]
 
 
@@ -111,17 +111,23 @@ def separate_missing(matrix: Matrix) -> tuple[Matrix, Matrix | None]:
     return jnp.where(unobserved, 0, matrix).astype(jnp.float32), unobserved.astype(jnp.float32)
 
 
-def scale_entries(matrix: Matrix, factor: EntryFunction) -> Matrix:
-    """Multiply entry (i, j) by `factor(i, j)`, which takes arrays of indices that broadcast."""
+def map_entries(matrix: Matrix, change: EntryFunction) -> Matrix:
+    """Replace entry (i, j) by `change(value, i, j)`, which takes arrays and must keep 0 at 0."""
     if not isinstance(matrix, Sparse):
-        rows, columns = matrix.shape
-        return matrix * factor(jnp.arange(rows)[:, None], jnp.arange(columns)[None, :])
-    by_row, by_column = matrix.by_row, matrix.by_column
+        return change(matrix, *jnp.indices(matrix.shape, sparse=True))
+    rows, columns = matrix.by_row, matrix.by_column
     return Sparse(
-        by_row._replace(weight=by_row.weight * factor(by_row.owner[..., None], by_row.index)),
-        by_column._replace(
-            weight=by_column.weight * factor(by_column.index, by_column.owner[..., None])
-        ),
+        rows._replace(weight=change(rows.weight, rows.owner[..., None], rows.other)),
+        columns._replace(weight=change(columns.weight, columns.other, columns.owner[..., None])),
+    )
+
+
+def sharing_layout(matrix: Matrix, source: Sparse) -> Sparse:
+    """A compiled function's changed copy of `source`, with the unchanged arrays stored once."""
+    by_row, by_column, _ = cast(Sparse, matrix)
+    return Sparse(
+        source.by_row._replace(weight=by_row.weight),
+        source.by_column._replace(weight=by_column.weight),
     )
 
 

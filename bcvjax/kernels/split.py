@@ -15,9 +15,9 @@ from bcvjax.kernels.arrays import RandomKey, Scalar, full_precision
 from bcvjax.kernels.sparse import (
     Matrix,
     lookup,
+    map_entries,
     node_masks,
     product,
-    scale_entries,
     separate_missing,
     transpose,
 )
@@ -85,15 +85,16 @@ def _shuffled_cells(
 def take(adjacency: Matrix, table: Bool[Array, "row_classes column_classes"]) -> Entries:
     """The entries that a table includes. `take(adjacency, ~held_out)` is the training part."""
 
-    def included(row: Array, column: Array) -> Array:
+    def included(value: Array, row: Array, column: Array) -> Array:
         row_classes, column_classes = table.shape
-        return lookup(table.ravel(), row % row_classes * column_classes + column % column_classes)
+        cell = row % row_classes * column_classes + column % column_classes
+        return value * lookup(table.ravel(), cell)
 
     values, missing = separate_missing(adjacency)
     return Entries(
-        scale_entries(values, included),
+        map_entries(values, included),
         table.astype(jnp.float32),
-        None if missing is None else scale_entries(missing, included),
+        None if missing is None else map_entries(missing, included),
     )
 
 

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
-from bcvjax.kernels.arrays import TINY, Count, Flag, Scalar, full_precision
+from bcvjax.kernels.arrays import TINY, ArrayLike, Count, Flag, Scalar, full_precision
 from bcvjax.kernels.loss import Totals, poisson_loss
 from bcvjax.kernels.sparse import node_masks, product, row_sums
 from bcvjax.kernels.split import Entries, pair_product
 from bcvjax.methods.degrees import log_normaliser, next_shape
 
 LOSS_PARTS = 32
+PRIOR_EDGES = 0.5
 
 
 class Model(NamedTuple):
@@ -68,6 +69,7 @@ class Refined(NamedTuple):
     bound: Float[Array, ""]
     degree_bounds: Float[Array, " 2"]
     sweeps: Int[Array, ""]
+    converged: Bool[Array, ""]
 
 
 class Posterior(NamedTuple):
@@ -94,7 +96,7 @@ def block_sums(totals: Totals, rows: Side) -> Totals:
 
 def block_rates(blocks: Totals, density: Scalar) -> Float[Array, "k1 k2"]:
     """B, shrunk towards the density by half an edge."""
-    return (blocks.edges + 0.5) / (blocks.pairs + 0.5 / density)
+    return (blocks.edges + PRIOR_EDGES) / (blocks.pairs + PRIOR_EDGES / density)
 
 
 def log_shares(side: Side) -> Float[Array, " width"]:
@@ -179,15 +181,15 @@ def refine(problem: Problem, state: State, max_sweeps: Count, tolerance: Scalar)
 
     width = state.rows.membership.shape[1]
     infinity = jnp.float32(jnp.inf)
-    state, rates, bound, _, sweeps = jax.lax.while_loop(
+    state, rates, bound, gain, sweeps = jax.lax.while_loop(
         lambda carry: (carry[4] < max_sweeps) & ((carry[3] > tolerance) | (carry[4] < 3)),
         sweep,
-        (state, jnp.zeros((width, width), jnp.float32), -infinity, infinity, 0),
+        (state, jnp.zeros((width, width), jnp.float32), -infinity, infinity, jnp.int32(0)),
     )
     degree_bounds = jnp.stack(
         [_degree_bound(problem, state, rates), _degree_bound(flipped, state.transposed(), rates.T)]
     )
-    return Refined(state, rates, bound, degree_bounds, sweeps)
+    return Refined(state, rates, bound, degree_bounds, sweeps, gain <= tolerance)
 
 
 @jax.jit

@@ -2,9 +2,9 @@
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array, Float
 
-from bcvjax.kernels.arrays import TINY, Scalar
+from bcvjax.kernels.arrays import TINY, ArrayLike, Scalar
 
 # At this shape every activity is 1 in float32, and the model is the plain block model.
 EQUAL = 1e12
@@ -18,8 +18,8 @@ def log_normaliser(shape: Scalar, degrees: Float[Array, " nodes"]) -> Float[Arra
 
 
 def _stirling_error(x: Float[ArrayLike, "*nodes"]) -> Float[Array, "*nodes"]:
-    # Within 1% of lgamma(x) - Stirling's formula at x = 0.2, and far closer above.
-    return jnp.reciprocal(12 * x + 0.4 / (x + 0.2524 / (x + 0.72)))
+    # lgamma(x) less Stirling's formula, as a continued fraction that is good from x = 0.2 up.
+    return jnp.reciprocal(12 * x + 0.4 / (x + 0.2524 / (x + 0.484)))
 
 
 def next_shape(

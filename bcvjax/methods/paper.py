@@ -11,10 +11,18 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from bcvjax.errors import InputError
-from bcvjax.kernels.arrays import Count, Flag, RandomKey, Scalar, full_precision, padded_groups
+from bcvjax.kernels.arrays import (
+    ArrayLike,
+    Count,
+    Flag,
+    RandomKey,
+    Scalar,
+    full_precision,
+    padded_groups,
+)
 from bcvjax.kernels.kmeans import Clustering, cluster, draw
 from bcvjax.kernels.loss import Totals, block_means, block_totals, row_totals, squared_loss_terms
 from bcvjax.kernels.sparse import Matrix, node_masks, product, row_sums
@@ -40,7 +48,7 @@ class Plan(NamedTuple):
 
 
 class FoldResult(NamedTuple):
-    """Loss terms of the planned candidates, and each side's clustering for the plan's last count."""
+    """Loss terms of the planned candidates, and each side's clustering for the last count."""
 
     loss_terms: Float[Array, "k1 k2 2"]
     embedding: Embedding

@@ -1,27 +1,40 @@
-"""From a split to the refined method's problem, and the dispersion that sets its unit."""
+"""From a split to the refined method's problem. Weights are first made to behave as counts."""
+
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from bcvjax.kernels.arrays import TINY, Scalar, full_precision
-from bcvjax.kernels.sparse import Matrix, node_masks, row_sums, scale_entries, sum_over_edges
+from bcvjax.kernels.arrays import ArrayLike, full_precision
+from bcvjax.kernels.sparse import Matrix, lookup, map_entries, node_masks, product, row_sums
 from bcvjax.kernels.split import Entries, pair_product, take
-from bcvjax.methods.blockmodel import Model, Problem, State
+from bcvjax.methods.blockmodel import Model, Problem, State, totals_against
+
+# A weight is taken at face value up to about this many times its usual size.
+KNEE = 2.0
+
+
+class Taming(NamedTuple):
+    """Turns a weight y into the count s·log(1 + x / s), where x = y / (u_i v_j).
+
+    The divisors u and v even out the dispersion, and s = KNEE·(1 + m_i n_j) bends the tail, where
+    m_i n_j is the count that degrees alone predict. Both leave a block model a block model.
+    """
+
+    divisors: tuple[Float[ArrayLike, " rows"], Float[ArrayLike, " columns"]]
+    means: tuple[Float[ArrayLike, " rows"], Float[ArrayLike, " columns"]]
 
 
 @jax.jit
 def prepare(
     adjacency: Matrix,
     held_out: Bool[Array, "row_classes column_classes"],
-    unit: Scalar,
+    taming: Taming | None,
     model: Model,
-) -> tuple[tuple[Problem, Problem], Entries, Float[Array, ""]]:
-    """In `unit`s: the training problem and its transpose, the held-out entries and their share."""
-    training, test = (
-        part._replace(values=scale_entries(part.values, lambda *_: 1 / jnp.asarray(unit)))
-        for part in (take(adjacency, ~held_out), take(adjacency, held_out))
-    )
+) -> tuple[Problem, Entries, Float[Array, ""]]:
+    """The training problem, the held-out entries, and their share of pairs."""
+    training, test = (_tamed(take(adjacency, part), taming) for part in (~held_out, held_out))
     flipped = training.transposed()
     degrees = row_sums(training.values), row_sums(flipped.values)
     pairs = _row_pairs(training), _row_pairs(flipped)
@@ -29,8 +42,19 @@ def prepare(
     density = jnp.maximum(degrees[0].sum(), 0.5) / jnp.maximum(pairs[0].sum(), 1)
     test_pairs = _row_pairs(test).sum()
     share = test_pairs / (test_pairs + pairs[0].sum())
-    problem = Problem(training, degrees, pairs, density, model)
-    return (problem, problem.transposed()), test, share
+    return Problem(training, degrees, pairs, density, model), test, share
+
+
+def _tamed(entries: Entries, taming: Taming | None) -> Entries:
+    if taming is None:
+        return entries
+
+    def tame(weight: Array, row: Array, column: Array) -> Array:
+        divisor, mean = (lookup(left, row) * lookup(right, column) for left, right in taming)
+        knee = KNEE * (1 + mean)
+        return knee * jnp.log1p(weight / divisor / knee)
+
+    return entries._replace(values=map_entries(entries.values, tame))
 
 
 def _row_pairs(entries: Entries) -> Float[Array, " rows"]:
@@ -41,10 +65,16 @@ def _row_pairs(entries: Entries) -> Float[Array, " rows"]:
 @full_precision
 def dispersion(
     problem: Problem, state: State, rates: Float[Array, "width width"]
-) -> Float[Array, ""]:
-    """Pearson's χ² of the training entries."""
-    left, right = state.rows.activity @ rates, state.columns.activity
-    on_edges = sum_over_edges(
-        problem.entries.values, left, right, lambda y, mean: y * (y / (mean + TINY) - 2)
-    )
-    return (on_edges + (left * pair_product(problem.entries, right)).sum(1)).sum()
+) -> Float[Array, "2 rows"]:
+    """For each row, Σ (y - θφB)² / θφ and its expectation for Poisson counts, Σ B.
+
+    Unlike Pearson's χ², this weighs blocks by their rates: those are where noise makes groups.
+    """
+    rows, columns = state
+    theta, phi = (side.activity.sum(1) + 1e-12 for side in state)
+    squared = map_entries(problem.entries.values, lambda weight, *_: jnp.square(weight))
+    totals = totals_against(problem.entries, columns)
+    cross = rows.membership * (totals.edges @ rates.T)
+    fitted = rows.activity * (totals.pairs @ jnp.square(rates).T)
+    residual = product(squared, 1 / phi[:, None])[:, 0] / theta + (fitted - 2 * cross).sum(1)
+    return jnp.stack([residual, (rows.membership * (totals.pairs @ rates.T)).sum(1)])

@@ -7,16 +7,17 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from bcvjax.kernels.arrays import padded_groups
-from bcvjax.kernels.sparse import FEW_EDGES
+from bcvjax.kernels.sparse import FEW_EDGES, sharing_layout
 from bcvjax.methods.blockmodel import Model, Problem, Side, State, held_out_loss, refine
 from bcvjax.methods.degrees import EQUAL
 from bcvjax.methods.moves import resize, split_block
-from bcvjax.methods.problem import dispersion, prepare
+from bcvjax.methods.problem import Taming, dispersion, prepare
 from bcvjax.methods.starts import spectral_embedding, spectral_side
 from bcvjax.options import K
+from bcvjax.search.degrees import has_separate_modes
 from bcvjax.search.folds import Folds
-from bcvjax.search.modes import has_separate_modes
 from bcvjax.search.parallel import compile_ahead, launch
+from bcvjax.search.weights import first_taming, next_taming, untamed
 
 TRIAL_SWEEPS = 3
 MAX_SWEEPS = 30
@@ -24,12 +25,12 @@ MAX_SWEEPS = 30
 SWEEP_GAIN = 0.05
 REFIT_GAIN = 0.5
 CLOSE_TRIAL = 10.0
+# The float32 error of the bound, per count.
+ROUNDING = 1e-6
 FIRST_SHAPE = 5.0
 FULLY_CORRECTED_SHAPE = 1.0
 PILOT_GROUPS = 6
-# More counts than this would drown the gaps between candidates in float32 rounding.
-MOST_COUNTS = 3e6
-LOG = []
+PILOT_ROUNDS = 3
 
 
 class Fitted(NamedTuple):
@@ -38,7 +39,7 @@ class Fitted(NamedTuple):
     state: State
     rates: Float[Array, "width width"]
     evidence: float
-    extra: Any = None
+    converged: bool
 
 
 class HeldOut(NamedTuple):
@@ -58,6 +59,8 @@ class Chain:
         self._tried: set[tuple[K, K | None, float | None]] = set()
         self._held_out: dict[K, HeldOut] = {}
         self.fits: dict[K, Fitted] = {}
+        self.work = 0
+        """EM sweeps so far, each counted by its width."""
 
         is_bernoulli, correction = likelihood == "bernoulli", folds.options.degree_correction
         is_equal = is_bernoulli or correction is False
@@ -66,9 +69,10 @@ class Chain:
         self._first_shape = np.float32(shape)
         self._model = Model(np.bool_(is_bernoulli), np.bool_(learns))
         self._scores_degrees = np.ones(2, bool)
-        self._set_unit(1.0)
-        if not is_binary:
-            self._estimate_unit()
+        if is_binary:
+            self._prepare(None)
+        else:
+            self._tame_weights(may_level=not is_equal)
         if not is_equal:
             self._scores_degrees = np.array(
                 [
@@ -107,7 +111,6 @@ class Chain:
             fit = self.fits[k]
             terms = np.asarray(launch(held_out_loss, self._test, fit.state, fit.rates), float)
             self._held_out[k] = HeldOut(terms[0], terms[0] - ~self._scores_degrees @ terms[1:])
-            fit.extra["held"] = terms.sum(1)
         return self._held_out[k]
 
     def forget_all_but(self, kept: set[K]) -> None:
@@ -117,44 +120,59 @@ class Chain:
 
     def best_of(self, starts: list[State], patience: int = 1, finalists: int = 1) -> Fitted:
         """Try each start for a few sweeps, and run the leaders to convergence."""
-        if len(starts) > 1:
-            trials = [self._refine(start, TRIAL_SWEEPS) for start in starts]
-            trials.sort(key=lambda trial: -trial.evidence)
-            close = [t for t in trials if t.evidence > trials[0].evidence - CLOSE_TRIAL] or trials
-            starts = [trial.state for trial in close[:finalists]]
-        finals = (self._refine(start, MAX_SWEEPS * patience, patience) for start in starts)
+        limit = MAX_SWEEPS * patience
+        if len(starts) == 1:
+            return self._refine(starts[0], limit, patience)
+        leaders: list[Fitted] = []
+        for start in starts:
+            leaders.append(self._refine(start, TRIAL_SWEEPS, patience))
+            leaders = sorted(leaders, key=lambda trial: -trial.evidence)[:finalists]
+        finals = (
+            trial if trial.converged else self._refine(trial.state, limit, patience)
+            for trial in leaders
+            if not trial.evidence < leaders[0].evidence - CLOSE_TRIAL
+        )
         return max(finals, key=lambda fit: fit.evidence)
 
     def _refine(self, state: State, sweeps: int, patience: int = 1) -> Fitted:
-        tolerance = np.float32((SWEEP_GAIN + 1e-6 * self._counts) / patience)
+        tolerance = np.float32((SWEEP_GAIN + ROUNDING * self.counts) / patience)
         found = launch(refine, self.problem, state, np.int32(sweeps), tolerance)
         unscored = ~self._scores_degrees @ np.asarray(found.degree_bounds, float)
-        LOG.append(int(found.sweeps))
-        extra=dict(bound=float(found.bound),deg=np.asarray(found.degree_bounds, float),a=(float(found.state.rows.shape),float(found.state.columns.shape)),scored=self._scores_degrees)
-        return Fitted(found.state, found.rates, float(found.bound) - float(unscored), extra)
+        self.work += int(found.sweeps) * len(found.rates)
+        return Fitted(
+            found.state, found.rates, float(found.bound) - float(unscored), bool(found.converged)
+        )
 
-    def _set_unit(self, unit: float) -> None:
+    def _prepare(self, taming: Taming | None) -> None:
+        self.taming, self._embedding = taming, None
         adjacency, table = self._folds.fold(self._index)
-        self.unit = unit
-        self._problems, self._test, share = prepare(adjacency, table, np.float32(unit), self._model)
+        problem, test, share = prepare(adjacency, table, taming, self._model)
+        training, self._test = (
+            part._replace(values=sharing_layout(part.values, adjacency))
+            for part in (problem.entries, test)
+        )
+        problem = problem._replace(entries=training)
+        self._problems = problem, problem.transposed()
         self.held_out_share = float(share)
-        self._counts = np.asarray(self.problem.degrees[0], float).sum()
+        self.counts = np.asarray(self.problem.degrees[0], float).sum()
 
-    def _estimate_unit(self) -> None:
-        """Take as unit the Pearson dispersion of a pilot fit, so that weights behave as counts."""
-        pairs = np.asarray(self.problem.pairs[0], float).sum()
-        total = self._counts
-        if total == 0:
-            return
+    def _tame_weights(self, may_level: bool) -> None:
+        """Alternate between pilot fits and the taming that their residuals call for."""
         shape = self._folds.shape
-        pilot = min(PILOT_GROUPS, 1 + shape[0] // 5), min(PILOT_GROUPS, 1 + shape[1] // 5)
-        least = total / np.clip(pairs, MOST_COUNTS, 10 * MOST_COUNTS)
-        self._set_unit(max(total / pairs, least))
-        for k in ((1, 1), pilot, pilot):
-            fit = self.best_of([self._spectral_start(k)])
-            freedom = max(pairs - sum(shape) - k[0] * k[1], pairs / 4)
-            pearson = float(dispersion(self.problem, fit.state, fit.rates))
-            self._set_unit(float(max(self.unit * pearson / freedom, least)))
+        pilot = min(PILOT_GROUPS, 1 + shape[0] // 6), min(PILOT_GROUPS, 1 + shape[1] // 6)
+        self._prepare(untamed(self._folds.fold(self._index)[0].shape))
+        self._prepare(first_taming(self.problem))
+        for _ in range(PILOT_ROUNDS):
+            state, rates, *_ = self.best_of([self._spectral_start(pilot)])
+            dispersions = [
+                dispersion(self._problems[0], state, rates),
+                dispersion(self._problems[1], state.transposed(), np.asarray(rates).T),
+            ]
+            parameters = 2 * sum(shape) + pilot[0] * pilot[1]
+            assert self.taming is not None
+            self._prepare(
+                next_taming(self.problem, self.taming, dispersions, parameters, may_level)
+            )
 
     def _width(self, *ks: int) -> int:
         # A small network starts wide, which spares it compiling for a second width.
@@ -182,6 +200,10 @@ class Chain:
             distinct = 1 if k[axis] == 1 else 3
         oriented = state.transposed() if axis else state
         sides = launch(resize, self._problems[axis], oriented, np.int32(k[axis]))[:distinct]
+        # Two ways of merging often agree, and then they leave groups of the same sizes.
+        sides = tuple(
+            {np.asarray(side.membership).sum(0).tobytes(): side for side in sides}.values()
+        )
         starts = (State(state.rows, side) if axis else State(side, state.columns) for side in sides)
         return [_with_width(start, self._width(*k)) for start in starts]
 

@@ -21,6 +21,7 @@ class Score(NamedTuple):
     loss: float
     penalty: float
     parts: Float[np.ndarray, " parts"]
+    held_out: float = np.nan
 
     @property
     def total(self) -> float:
@@ -61,13 +62,13 @@ class Search:
         return [a for a in (0, 1) if self.low[a] < self.high[a] == self.best[a]]
 
     def table(self) -> pd.DataFrame:
-        """A line per candidate: k1, k2, loss, penalty, and se of its gap to the choice."""
+        """A line per candidate: k1, k2, loss, penalty, se of its gap to the choice, held_out."""
         chosen = self.scores[self.best].parts
         lines = [
-            (*k, score.loss, score.penalty, standard_error(score.parts - chosen))
+            (*k, score.loss, score.penalty, standard_error(score.parts - chosen), score.held_out)
             for k, score in sorted(self.scores.items())
         ]
-        return pd.DataFrame(lines, columns=["k1", "k2", "loss", "penalty", "se"])
+        return pd.DataFrame(lines, columns=["k1", "k2", "loss", "penalty", "se", "held_out"])
 
 
 def plausible(losses: pd.DataFrame) -> list[K]:

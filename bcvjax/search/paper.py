@@ -50,7 +50,7 @@ class PaperMethod:
         while reached < (goal := min((step_of(search.best) if reached else 1) + patience, last)):
             top = search.nearest((goal, goal))
             grid = product(*(range(search.low[axis], top[axis] + 1) for axis in (0, 1)))
-            search.record(self._score([k for k in grid if k not in search.scores]))
+            search.record(self._score([(a, b) for a, b in grid if (a, b) not in search.scores]))
             reached = goal
         if reached - step_of(search.best) >= patience:
             return f"{patience} further steps brought no lower penalised loss"
@@ -81,7 +81,7 @@ class PaperMethod:
         )
         losses = np.array(terms, float).sum(-1)
         by_fold = {k: losses[:, k[0] - 1, k[1] - 1] for k in candidates}
-        return {k: Score(parts.mean(), self._penalty(k), parts) for k, parts in by_fold.items()}
+        return {k: Score(x.mean(), self._penalty(k), x, x.mean()) for k, x in by_fold.items()}
 
     def _penalty(self, k: K) -> float:
         complexity = self._options.complexity

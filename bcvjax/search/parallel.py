@@ -45,7 +45,7 @@ def compile_ahead(*calls: tuple[Any, ...]) -> None:
             if (program, structure, shapes) not in _foreseen:
                 _foreseen.add((program, structure, shapes))
                 _compiling[program] = _compiler.submit(
-                    _compile, program, structure.unflatten(shapes)
+                    _compile, program, jax.tree.unflatten(structure, shapes)
                 )
 
 

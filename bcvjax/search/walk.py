@@ -1,27 +1,17 @@
 """The refined method's search: up the diagonal, then from neighbour to neighbour."""
 
 from collections.abc import Iterator
-from itertools import product
-from typing import Protocol
+from itertools import product, takewhile
 
+from bcvjax.kernels.arrays import padded_groups
 from bcvjax.options import K
-from bcvjax.search.driver import Score, Search
-
-Path = list[tuple[K, K | None]]
-"""Fits to make in turn: (candidate, parent). With no parent, a fit starts from the spectrum."""
+from bcvjax.search.candidates import Candidates, Path
+from bcvjax.search.driver import Search
 
 MAX_MOVES = 200
+# In multiples of the penalty between two neighbours.
+HOPELESS = 20
 _MOVES = [(0, -1), (1, -1), (0, 1), (1, 1)]
-
-
-class Candidates(Protocol):
-    shape: K
-
-    def visit(self, path: Path) -> Score:
-        """Make the path's fits, and score the last."""
-
-    def keep(self, kept: set[K]) -> None:
-        """Free the fits of all other candidates."""
 
 
 def _moved(k: K, axis: int, step: int) -> K:
@@ -51,7 +41,7 @@ def thorough_path(k: K, shape: K) -> Path:
     neighbours = [*(_moved(k, *move) for move in _MOVES), (k[0] + 1, k[1] + 1)]
     trips = [step for n in neighbours if _exists(n, shape) for step in [(n, k), *_route(n, k)]]
     # A trip is made again only if the fit that it starts from has improved since.
-    return path + 3 * trips
+    return [*path, *trips, *trips, *trips, (k, None)]
 
 
 def _diagonal_sizes() -> Iterator[int]:
@@ -74,9 +64,12 @@ class Walk:
             return "only one candidate is allowed"
         self._climb_diagonal()
         self._stride()
-        for _ in range(MAX_MOVES):
-            if not self._look_around():
-                return "no candidate within two groups of the choice has a lower penalised loss"
+        has_settled = not all(self._look_around() for _ in range(MAX_MOVES))
+        self._settle()
+        if self._candidates.is_exhausted():
+            return "the work limit was reached on a flat loss; thorough=True lifts it"
+        if has_settled:
+            return "no candidate within two groups of the choice has a lower penalised loss"
         return f"the loss is so flat that the choice still moved after {MAX_MOVES} steps"
 
     def _visit(self, path: Path) -> bool:
@@ -114,28 +107,51 @@ class Walk:
 
     def _stride(self) -> None:
         """Cross long distances in steps of a fifth, then a tenth, of each side's K."""
+        taken: set[tuple[K, K]] = set()
+
+        def strides(here: K, divisor: int) -> Iterator[Path]:
+            for axis, sign in _MOVES:
+                # Stopping at the arrays' width spares compiling for the next one in vain.
+                room = padded_groups(max(here[axis] + 1, *here)) - here[axis]
+                step = min(sign * round(here[axis] / divisor), room)
+                k = self._search.nearest(_moved(here, axis, step))
+                if abs(k[axis] - here[axis]) > 1 and (k, here) not in taken:
+                    taken.add((k, here))
+                    yield [(k, here)]
+
         for divisor in (5, 10):
-            for _ in range(MAX_MOVES):
-                here = self._settle_memory()
-                steps = [(axis, sign * round(here[axis] / divisor)) for axis, sign in _MOVES]
-                tried = (self._search.nearest(_moved(here, *step)) for step in steps if abs(step[1]) > 1)
-                if not any(self._visit([(k, here)]) for k in tried if k != here):
-                    break
+            while self._moves_along(strides(self._settle(), divisor)):
+                pass
 
     def _look_around(self) -> bool:
         """Try the choice's neighbours until one takes its place."""
-        here = self._settle_memory()
-        return any(self._visit(path) for path in self._paths_around(here))
+        here = self._settle()
+        return self._moves_along(self._paths_around(here))
+
+    def _moves_along(self, paths: Iterator[Path]) -> bool:
+        return any(
+            map(self._visit, takewhile(lambda _: not self._candidates.is_exhausted(), paths))
+        )
+
+    def _is_hopeless(self, k: K, here: K) -> bool:
+        """Whether `k` is so much worse than `here` that nothing reached through it can help."""
+        if k not in self._search.scores:
+            return False
+        there, best = self._search.scores[k], self._search.scores[here]
+        return there.total - best.total > HOPELESS * abs(there.penalty - best.penalty)
 
     def _paths_around(self, here: K) -> Iterator[Path]:
         allows, shape = self._search.allows, self._candidates.shape
         neighbours = [k for move in _MOVES if _exists(k := _moved(here, *move), shape)]
-        yield from ([(k, here)] for k in neighbours if allows(k))
+        for k in filter(allows, neighbours):
+            yield [(k, here)]
+        neighbours = [k for k in neighbours if not self._is_hopeless(k, here)]
         # A round trip can repair the choice's own fit, even through a K that is not allowed.
-        yield from ([(k, here), (here, k)] for k in neighbours)
+        for k in neighbours:
+            yield [(k, here), (here, k)]
         for axis, step in _MOVES:
             near = _moved(here, axis, step)
-            if allows(far := _moved(near, axis, step)):
+            if near in neighbours and allows(far := _moved(near, axis, step)):
                 yield [(near, here), (far, near)]
                 yield [(near, far)]
         # Two row groups and two column groups can differ only through each other.
@@ -149,8 +165,11 @@ class Walk:
         if allows(below):
             yield _route(here, below)
 
-    def _settle_memory(self) -> K:
-        here = self._search.best
+    def _settle(self) -> K:
+        """Make sure that the choice has a fit, and free those that are far from it."""
+        # A refit can raise the choice's held-out loss and hand the lead back to a freed candidate.
+        while not self._candidates.has(here := self._search.best):
+            self._visit(thorough_path(here, self._candidates.shape))
         near = product(*(range(k - 2, k + 3) for k in here))
-        self._candidates.keep({k for k in near if abs(k[0] - here[0]) + abs(k[1] - here[1]) <= 2})
+        self._candidates.keep({(a, b) for a, b in near if abs(a - here[0]) + abs(b - here[1]) <= 2})
         return here

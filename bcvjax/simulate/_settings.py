@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from bcvjax.errors import InputError
-from bcvjax.options import _whole
+from bcvjax.options import whole_number
 from bcvjax.simulate._model import BlockModel
 
 
@@ -53,7 +53,7 @@ def setting(
         raise InputError(f"Unknown setting {name!r}. Use one of {', '.join(SETTINGS)}.")
     if proportions not in ("balanced", "unbalanced"):
         raise InputError(f'proportions is {proportions!r}. Use "balanced" or "unbalanced".')
-    n = _whole(n, "n", 1)
+    n = whole_number(n, "n", 1)
     rows, columns, pattern = _SETTINGS[name]
     k = len(rows), len(columns)
     if pattern is None:

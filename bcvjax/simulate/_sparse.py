@@ -34,7 +34,7 @@ def sparse(model: BlockModel, seed: Any = 0) -> Draw:
     for rows, columns in product(_strata(z, theta), _strata(w, phi)):
         rate = model.block_matrix[z[rows[0]], w[columns[0]]]
         ceiling = min(1, rate * theta[rows].max() * phi[columns].max())
-        i, j = np.divmod(_successes(rng, rows.size * columns.size, ceiling), columns.size)
+        i, j = np.divmod(successes(rng, rows.size * columns.size, ceiling), columns.size)
         i, j = rows[i], columns[j]
         values = _upper_quantile(
             model, rate * theta[i] * phi[j], ceiling * (1 - rng.random(i.size))
@@ -43,7 +43,7 @@ def sparse(model: BlockModel, seed: Any = 0) -> Draw:
     i, j, values = map(np.concatenate, zip(*parts, strict=True))
     matrix = sp.csr_array((values, (i, j)), model.shape, dtype=float)
     if model.missing:
-        hidden = _successes(rng, model.shape[0] * model.shape[1], model.missing)
+        hidden = successes(rng, model.shape[0] * model.shape[1], model.missing)
         unknown = np.full(hidden.size, np.nan), np.divmod(hidden, model.shape[1])
         matrix += sp.csr_array(unknown, model.shape)
     return Draw(Network(matrix), z, w)
@@ -59,7 +59,7 @@ def _strata(
     return np.split(order, np.flatnonzero(changes) + 1)
 
 
-def _successes(rng: np.random.Generator, trials: int, chance: float) -> Int[np.ndarray, " _"]:
+def successes(rng: np.random.Generator, trials: int, chance: float) -> Int[np.ndarray, " _"]:
     """Which of many independent trials succeed, found by jumping from one success to the next."""
     found = [np.array([-1])]
     while chance > 0 and found[-1][-1] < trials:

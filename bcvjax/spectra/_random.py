@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bcvjax.errors import InputError
-from bcvjax.simulate._sparse import _successes
+from bcvjax.simulate._sparse import successes
 from bcvjax.spectra._bound import Bound
 from bcvjax.spectra._decompose import spectral_norm
 from bcvjax.spectra._input import real_matrix, whole_table
@@ -20,7 +20,7 @@ def random_table(pattern: Any, row_sizes: Any, column_sizes: Any, *, seed: Any =
     blocks = np.empty(model.pattern.shape, object)
     for (a, b), chance in np.ndenumerate(model.pattern):
         height, width = model.row_sizes[a], model.column_sizes[b]
-        edges = _successes(rng, height * width, chance)
+        edges = successes(rng, height * width, chance)
         blocks[a, b] = sp.csr_array((np.ones(len(edges)), np.divmod(edges, width)), (height, width))
     return sp.block_array(blocks, format="csr")
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from bcvjax.errors import InputError
 from bcvjax.network import Network
-from bcvjax.options import _OWNERS, Options
+from bcvjax.options import METHOD_OPTIONS, Options
 from bcvjax.selection import select
 
 BUILT_IN = ("paper", "refined", "bimodularity", "projection")
@@ -60,7 +60,12 @@ def _name_of(method: Any) -> str:
 
 def _as_method(name: str, method: Any) -> Method:
     if method in ("paper", "refined"):
-        foreign = {option for owner in _OWNERS if owner != method for option in _OWNERS[owner]}
+        foreign = {
+            option
+            for owner in METHOD_OPTIONS
+            if owner != method
+            for option in METHOD_OPTIONS[owner]
+        }
         options = tuple(sorted(_SELECT_OPTIONS - foreign))
         return Method(name, partial(select, method=method), options, version=method)
     if method in BUILT_IN:

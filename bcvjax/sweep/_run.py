@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from bcvjax.options import _whole
+from bcvjax.options import whole_number
 from bcvjax.sweep._cluster import run_on_dask
 from bcvjax.sweep._design import Design, Job, digest
 from bcvjax.sweep._local import run_locally
@@ -42,8 +42,8 @@ def run(
         progress: True for a bar on stderr, or a function of (runs finished, runs in all).
     """
     design, methods = parse(spec)
-    workers = None if workers is None else _whole(workers, "workers", 1)
-    batch = None if batch is None else _whole(batch, "batch", 1)
+    workers = None if workers is None else whole_number(workers, "workers", 1)
+    batch = None if batch is None else whole_number(batch, "batch", 1)
     with ExitStack() as stack:
         records, store = stack.enter_context(journal(Path(out), design)) if out else ({}, None)
         trials = _remaining(design, methods, records)

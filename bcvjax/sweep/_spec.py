@@ -15,7 +15,7 @@ import numpy as np
 
 from bcvjax.errors import InputError
 from bcvjax.limits import check_size
-from bcvjax.options import Options, _whole
+from bcvjax.options import Options, whole_number
 from bcvjax.sweep._design import NETWORK_DEFAULTS, Design, digest
 from bcvjax.sweep._methods import Method, as_methods
 from bcvjax.sweep._result import OUTCOMES
@@ -52,7 +52,7 @@ def parse(spec: str | PathLike[str] | Mapping[str, Any]) -> tuple[Design, dict[s
     options = {name: _value(name, value) for name, value in _table(given, "options").items()}
     used = set(options).union(*cells)
     design = Design(
-        seed=_whole(given["seed"], "seed", 0),
+        seed=whole_number(given["seed"], "seed", 0),
         cells=cells,
         replicates=replicates,
         methods={
@@ -91,7 +91,7 @@ def _cells(grids: Any, usual: Any, methods: int) -> tuple[list[dict[str, Any]], 
     counts: dict[str, int] = {}
     cells, lines = {}, 0
     for grid in grids:
-        replicates = _whole(grid.get("replicates", usual), "replicates", 1)
+        replicates = whole_number(grid.get("replicates", usual), "replicates", 1)
         axes = {name: _axis(name, grid[name]) for name in grid if name != "replicates"}
         lines += math.prod(map(len, axes.values())) * replicates * methods
         if lines > MAX_LINES:
@@ -117,7 +117,7 @@ def _axis(name: str, values: Any) -> list[Any]:
 def _value(name: str, value: Any) -> Any:
     """A value as it reads back from storage. Those of a network have one form, as seeds hash it."""
     if name == "n":
-        return _whole(value, name, 1)
+        return whole_number(value, name, 1)
     kind = type(NETWORK_DEFAULTS.get(name))
     if kind is float and isinstance(value, Real) and math.isfinite(value):
         # np.linspace gives 0.15000000000000002 where 0.15 is meant.

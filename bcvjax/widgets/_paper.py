@@ -11,10 +11,9 @@ from bcvjax import simulate
 from bcvjax.inputs import as_network
 from bcvjax.kernels.split import CLASSES, partition
 from bcvjax.methods.paper import RESTARTS, FoldResult, make_plan, no_embedding, run_fold
-from bcvjax.network import Network
+from bcvjax.network import Network, name_order
 from bcvjax.options import K, Options
 from bcvjax.search.parallel import seed_key
-from bcvjax.selection import _name_order
 
 FOLDS = 10
 MOST_GROUPS = 8
@@ -38,7 +37,7 @@ class PaperFolds:
     def __init__(self, data: Any, seed: int) -> None:
         given = as_network(data)
         # In order of name, as `select` has them, so that a seed gives the same folds here.
-        i, j = _name_order(given.row_names), _name_order(given.column_names)
+        i, j = name_order(given.row_names), name_order(given.column_names)
         self.network = Network(given.matrix[i][:, j], missing=given.missing[i][:, j])
         options = Options(method="paper", seed=seed, max_k=(MOST_GROUPS, MOST_GROUPS))
         options.check_against(self.network)

@@ -12,6 +12,7 @@ from bcvjax.methods.blockmodel import Model, State, held_out_loss, refine
 from bcvjax.methods.moves import resize, split_block
 from bcvjax.methods.problem import dispersion, prepare
 from bcvjax.methods.starts import spectral_embedding, spectral_side
+from bcvjax.search.weights import untamed
 
 
 @pytest.mark.parametrize("platform", ["cuda", "tpu"])
@@ -27,7 +28,9 @@ def test_every_program_lowers_without_host_callbacks(planted, platform):
     one, count = np.float32(1), np.int32(2)
     lower(lambda key, adjacency: bcv.fold_losses(key, adjacency, 3, batch=8), key, adjacency)
     model = Model(np.False_, np.True_)
-    (problem, _), test, _ = lower(prepare, adjacency, np.eye(128, dtype=bool), one, model)
+    problem, test, _ = lower(
+        prepare, adjacency, np.eye(128, dtype=bool), untamed((128, 128)), model
+    )
     embedding = lower(lambda key, problem: spectral_embedding(key, problem, 8), key, problem)
     side = lower(spectral_side, key, problem, embedding[0], count, count, one)
     state = State(side, side)
@@ -49,7 +52,7 @@ import jax, numpy as np, bcvjax as bcv
 from bcvjax.search import folds
 used, fold = set(), folds.Folds.fold
 def spy(self, index):
-    used.update(fold(self, index)[0].by_row.index.devices())
+    used.update(fold(self, index)[0].by_row.weight.devices())
     return fold(self, index)
 folds.Folds.fold = spy
 bcv.select(np.load("table.npy"), method="{method}").save("result.bcv")

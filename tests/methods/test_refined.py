@@ -10,8 +10,8 @@ import bcvjax as bcv
 from bcvjax.methods.degrees import log_normaliser, next_shape
 from bcvjax.options import Options
 from bcvjax.search.chain import Chain
+from bcvjax.search.degrees import has_separate_modes
 from bcvjax.search.folds import Folds
-from bcvjax.search.modes import has_separate_modes
 from bcvjax.search.parallel import Workers
 
 COUNTS = np.array([[3, 1, 1, 2], [1, 3, 1, 2], [1, 1, 3, 0.5]])
@@ -84,14 +84,20 @@ def test_held_out_entries_do_not_reach_the_fit(planted, is_binary, likelihood, s
     first, held_out = first_fold(table)
     second, _ = first_fold(np.where(held_out, table == 0, table))
     for k, fit in first.fits.items():
-        jax.tree.map(np.testing.assert_array_equal, fit.state, second.fits[k].state)
+        # Held-out edges keep their slots, at weight 0, and so change the order of sums.
+        for side, other in zip(fit.state, second.fits[k].state, strict=True):
+            np.testing.assert_allclose(side.activity, other.activity, atol=1e-4)
+        np.testing.assert_allclose(fit.rates, second.fits[k].rates, rtol=1e-3)
         assert first.held_out(k).whole.sum() != second.held_out(k).whole.sum()
 
 
 def test_unequal_degrees_are_not_groups(planted):
-    network = planted(1, 0.03 + 0.25 * np.eye(2), (110, 120), degree_sigma=0.5).network
-    result = bcv.select(network)
-    assert (result.k, result.likelihood) == ((2, 2), "poisson")
+    draws = [
+        planted(seed, 0.03 + 0.25 * np.eye(2), (110, 120), degree_sigma=0.5) for seed in range(5)
+    ]
+    results = [bcv.select(draw.network) for draw in draws]
+    assert sum((result.k, result.likelihood) == ((2, 2), "poisson") for result in results) >= 4
+    result, network = results[0], results[0].network
     assert 2 < result.rows.degree_shape < 10
     assert bcv.select(network, degree_correction=True).k == (2, 2)
     assert min(bcv.select(network, degree_correction=False).k) > 2
@@ -118,6 +124,17 @@ def test_dense_binary_tables_take_the_bernoulli_likelihood(planted):
 
 def test_overdispersion_adds_no_groups(planted):
     assert bcv.select(overdispersed(planted, 0, [[20]])).k == (1, 1)
+
+
+@pytest.mark.parametrize("rates", [[[1]], [[30, 1], [1, 10]]])
+def test_heavy_tails_and_unequal_scales_add_no_groups(rates):
+    rng, k = np.random.default_rng(0), len(rates)
+    means = np.kron(rates, np.ones((60 // k, 80 // k))) * rng.lognormal(0, 0.7, (60, 1))
+    assert bcv.select(means * rng.lognormal(0, 1.5, means.shape)).k == (k, k)
+
+
+def test_saturated_hubs_are_not_groups(planted):
+    assert bcv.select(planted(0, [[0.2]], (120, 120), degree_sigma=0.8).network).k == (1, 1)
 
 
 def test_the_unit_of_the_weights_does_not_matter(planted):

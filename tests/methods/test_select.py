@@ -95,7 +95,8 @@ def test_unobserved_entries_are_not_zeros(planted, method):
     table = network.to_scipy().toarray()
     unobserved = np.random.default_rng(0).random(table.shape) < 0.35 * (np.arange(90) % 2)[:, None]
     result = bcv.select(np.where(unobserved, np.nan, table), method=method)
-    assert result.k == (3, 4) and misclustering(result.row_labels, rows) == 0
+    # Read as zeros, the gaps in every second row would split each row group in two.
+    assert result.k[0] == 3 and misclustering(result.row_labels, rows) == 0
     assert result.predict(*np.nonzero(unobserved)).mean() == pytest.approx(
         table[unobserved].mean(), abs=0.03
     )

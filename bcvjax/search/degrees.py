@@ -1,4 +1,4 @@
-"""Whether a side's degrees fall into separate modes, which no smooth law of activity explains."""
+"""What the degrees alone say: whether they fall into modes, and whether hubs saturate."""
 
 import numpy as np
 from jaxtyping import Float
@@ -11,6 +11,18 @@ _FEWEST_NODES = 8
 _MULTIMODAL = 14.0
 _TWO_POINTS = 4.0
 _NOISE = 8.0
+
+
+def saturation(rows: Float[np.ndarray, " rows"], columns: Float[np.ndarray, " columns"]) -> float:
+    """The nats that a Poisson model of binary degrees loses by expecting more than 1 of a pair.
+
+    Groups of hubs win these nats back although the network has no such groups.
+    """
+    (heights, row_counts), (widths, column_counts) = (
+        np.unique(degrees, return_counts=True) for degrees in (rows, columns)
+    )
+    means = np.maximum(np.outer(heights, widths) / max(rows.sum(), 1), 1)
+    return float(row_counts @ (means - 1 - np.log(means)) @ column_counts)
 
 
 def has_separate_modes(
@@ -33,7 +45,10 @@ def has_separate_modes(
 
     def least_misfit(laws: Float[np.ndarray, "levels laws"]) -> float:
         fitted = design @ laws
-        return target @ target - (np.square(target @ fitted) / (np.square(fitted).sum(0) + 1e-30)).max()
+        return (
+            target @ target
+            - (np.square(target @ fitted) / (np.square(fitted).sum(0) + 1e-30)).max()
+        )
 
     index = np.arange(levels.size)
     free = misfit(np.eye(levels.size))
@@ -50,8 +65,10 @@ def has_separate_modes(
 
 def _histogram(
     degrees: Float[np.ndarray, " nodes"],
-) -> tuple[Float[np.ndarray, " bins"], Float[np.ndarray, "bins levels"], Float[np.ndarray, " levels"]]:
-    """Counts of 2√degree, where Poisson noise is standard normal, and each level's share of them."""
+) -> tuple[
+    Float[np.ndarray, " bins"], Float[np.ndarray, "bins levels"], Float[np.ndarray, " levels"]
+]:
+    """Counts of 2√degree, whose Poisson noise is standard normal, and each level's share."""
     # A fixed low-discrepancy dither spreads each whole count over its step.
     dither = np.arange(degrees.size) * 0.618034 % 1
     roots = 2 * np.sqrt(np.sort(degrees).clip(0) + dither)

@@ -1,0 +1,120 @@
+"""The refined method's choice rule: a candidate's loss and penalty, from its fits on the folds."""
+
+import numpy as np
+from jaxtyping import Float
+
+from bcvjax.options import K
+from bcvjax.search.chain import ROUNDING, Chain
+from bcvjax.search.degrees import saturation
+from bcvjax.search.driver import Score
+from bcvjax.search.folds import Folds
+
+Path = list[tuple[K, K | None]]
+"""Fits to make in turn: (candidate, parent). With no parent, a fit starts from the spectrum."""
+
+# The penalty, in nats. docs/methods.md gives the reason for each term.
+PER_BLOCK = 1.35
+PER_GROUP = 2.0
+PER_CROWDING = 2.5
+MOST_CROWDING = 0.125
+PER_SATURATION = 0.5
+
+# Keyed by whether the network is binary. Weights lean on held-out entries more, because
+# their likelihood is only approximate.
+HELD_OUT_WEIGHT = {True: 0.25, False: 1.0}
+SIZE_OVER_FOLDS = {True: 30_000, False: 120_000}
+
+EDGES_PER_NODE = 8
+HUGE = 1_500_000
+# A fold's budget in sweeps times their width: this over the size, but at least LEAST_WORK.
+WORK_BUDGET = 6e10
+LEAST_WORK = 12_000
+
+
+def _size(folds: Folds) -> int:
+    """About how long a sweep takes, counted in edges."""
+    return folds.edges + EDGES_PER_NODE * sum(folds.shape)
+
+
+def folds_to_run(folds: Folds, is_binary: bool) -> int:
+    """Few folds settle a large network. They come in pairs until one can keep two cores busy."""
+    size = _size(folds)
+    affordable = 1 if size > HUGE else 2 * max(1, round(SIZE_OVER_FOLDS[is_binary] / size / 2))
+    return folds.count if folds.options.thorough else min(folds.count, affordable)
+
+
+class Candidates:
+    """The candidates of one likelihood, fitted on several folds in step."""
+
+    def __init__(self, folds: Folds, count: int, is_binary: bool, likelihood: str) -> None:
+        self._folds, self._is_binary, self.likelihood = folds, is_binary, likelihood
+        self.shape = folds.shape
+        self.chains = folds.workers.map(
+            lambda index: Chain(folds, index, is_binary, likelihood), range(count)
+        )
+        self._share = max(sum(chain.held_out_share for chain in self.chains), 1e-9)
+        # Binary entries vary less than counts, so their Poisson loss understates a gap.
+        self._nats = 1 / max(1 - folds.edges / folds.pairs, 0.01) if is_binary else 1
+        self._saturation = 0.0
+        if is_binary and likelihood == "poisson":
+            # Scaled up from the first fold's training entries to the whole network.
+            kept = 1 - self.chains[0].held_out_share
+            degrees = (
+                np.asarray(side, float) / max(kept, 0.01) for side in self.chains[0].problem.degrees
+            )
+            self._saturation = saturation(*degrees)
+
+    def visit(self, path: Path) -> Score:
+        """Make the path's fits on every fold, and score the last."""
+        k = path[-1][0]
+        self._folds.check_room(max((step for step, _ in path), key=max), 26 * len(self.chains) + 30)
+
+        def follow(index: int) -> tuple[float, Float[np.ndarray, " parts"]]:
+            chain = self.chains[index]
+            for step in path:
+                chain.improve(*step)
+            return chain.fits[k].evidence, chain.held_out(k).scored
+
+        found = self._folds.workers.map(follow, range(len(self.chains)))
+        training = -np.mean([evidence for evidence, _ in found])
+        parts = self._nats * np.concatenate([held_out for _, held_out in found])
+        # More than one pass over the entries, as with many independent splits, is no more data.
+        weight = HELD_OUT_WEIGHT[self._is_binary] * min(self._share, 1)
+        loss = (training + weight * parts.sum() / self._share) / (1 + weight)
+        penalty = self._penalty(k)
+        # The error is that of a log-likelihood ratio on all entries, as in Vuong's test.
+        scale = parts.size / np.sqrt(self._share)
+        pairs = self._folds.pairs
+        return Score(
+            loss / pairs, penalty / pairs, parts * scale / pairs, self.whole_loss(k).mean() / pairs
+        )
+
+    def _penalty(self, k: K) -> float:
+        # As in the corrected AIC, groups of few nodes overfit by more than their blocks' count.
+        crowding = sum(min(k[axis] / self.shape[axis], MOST_CROWDING) for axis in (0, 1))
+        per_block = PER_BLOCK * (1 + PER_CROWDING * crowding)
+        per_group = PER_GROUP + ROUNDING * self.chains[0].counts
+        return per_block * k[0] * k[1] + per_group * (k[0] + k[1]) + self.allowance(k)
+
+    def allowance(self, k: K) -> float:
+        """The nats that `k` groups gain from saturated hubs alone."""
+        return PER_SATURATION * self._saturation * np.log(k[0] * k[1]) * (min(k) > 1)
+
+    def is_exhausted(self) -> bool:
+        """Whether the search has used up its work."""
+        budget = max(WORK_BUDGET / _size(self._folds), LEAST_WORK)
+        return not self._folds.options.thorough and self.chains[0].work > budget
+
+    def has(self, k: K) -> bool:
+        """Whether a fit of `k` is at hand."""
+        return k in self.chains[0].fits
+
+    def keep(self, kept: set[K]) -> None:
+        """Free the fits of all other candidates."""
+        for chain in self.chains:
+            chain.forget_all_but(kept)
+
+    def whole_loss(self, k: K) -> Float[np.ndarray, " parts"]:
+        """Estimates of the held-out loss of all entries, degrees included."""
+        parts = np.concatenate([chain.held_out(k).whole for chain in self.chains])
+        return parts * parts.size / self._share
