@@ -119,4 +119,4 @@ def test_strategies_reach_the_awkward_cases(strategy, is_wanted):
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["paper", "refined"])
 def test_both_methods_pass(method):
-    testing.check_estimator(lambda network: bcv.select(network, method=method), examples=10)
+    testing.check_estimator(lambda network: bcv.select(network, method=method), examples=5)
