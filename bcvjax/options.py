@@ -13,11 +13,12 @@ from bcvjax.network import Network
 K = tuple[int, int]
 OpenK = tuple[int | None, int | None]
 
-_CHOICES = {
+_CHOICES: dict[str, tuple[Any, ...]] = {
     "method": ("refined", "paper"),
     "split": ("auto", "exact"),
     "likelihood": (None, "poisson", "bernoulli"),
     "degree_correction": (None, True, False),
+    "thorough": (True, False),
 }
 _LEAST = {"seed": 0, "folds": 2, "splits": 1, "patience": 1, "restarts": 1, "repeats": 1}
 METHOD_OPTIONS = {
@@ -54,6 +55,8 @@ class Options:
             if getattr(self, name) not in choices:
                 allowed = " or ".join(map(repr, choices))
                 raise InputError(f"{name} is {getattr(self, name)!r}. Use {allowed}.")
+            # NumPy's False and 0 equal False, and must act as it.
+            self._set(name, choices[choices.index(getattr(self, name))])
         for name, least in _LEAST.items():
             if name != "splits" or self.splits is not None:
                 self._set(name, whole_number(getattr(self, name), name, least))

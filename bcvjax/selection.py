@@ -27,6 +27,9 @@ from bcvjax.search.paper import PaperMethod
 from bcvjax.search.parallel import Workers
 from bcvjax.search.refined import RefinedMethod
 
+# Weights further than this from the typical one would leave float32 as they are tamed.
+WEIGHT_RANGE = 1e18
+
 
 def select(data: Any, *, progress: bool | Progress = False, **options: Any) -> Selection:
     """Choose the number of groups on each side of a bipartite network, and find the groups.
@@ -115,17 +118,16 @@ def _select_once(network: Network, options: Options, progress: Progress) -> Sele
 
 
 class _Job:
-    """A method at work on a network with its nodes sorted by name and its mean weight 1."""
+    """A method at work on a network with its nodes sorted by name and its weights near 1."""
 
     def __init__(self, network: Network, options: Options, workers: Workers) -> None:
         self._network, self._options = network, options
         self._orders = name_order(network.row_names), name_order(network.column_names)
         weights = network.matrix.data
-        self._scale = float(weights[0] if network.is_binary else weights.mean())
+        self._scale = float(weights[0] if network.is_binary else np.exp(np.log(weights).mean()))
         matrix, missing = (self._sorted(part) for part in (network.matrix, network.missing))
-        matrix = sp.csr_array(
-            (matrix.data / self._scale, matrix.indices, matrix.indptr), matrix.shape
-        )
+        scaled = (matrix.data / self._scale).clip(1 / WEIGHT_RANGE, WEIGHT_RANGE)
+        matrix = sp.csr_array((scaled, matrix.indices, matrix.indptr), matrix.shape)
         self.method: PaperMethod | RefinedMethod
         if options.method == "paper":
             self.folds = Folds(matrix, missing, options, workers, split.CLASSES)

@@ -53,6 +53,6 @@ def poisson_loss(
 ) -> Float[Array, " rows"]:
     """Each row's sum of half Poisson deviances, for the expected entries `left @ right.T`."""
     on_edges = sum_over_edges(
-        held_out.values, left, right, lambda y, mean: y * (jnp.log(y / (mean + TINY)) - 1)
+        held_out.values, left, right, lambda y, mean: y * (jnp.log(y / (mean + TINY) + TINY) - 1)
     )
     return on_edges + (left * pair_product(held_out, right)).sum(1)

@@ -13,10 +13,12 @@ from bcvjax.methods.blockmodel import Model, Problem, State, totals_against
 
 # A weight is taken at face value up to about this many times its usual size.
 KNEE = 2.0
+# In knees. Unbounded, a giant weight would raise its own row's and column's knee without end.
+CEILING = 2.5
 
 
 class Taming(NamedTuple):
-    """Turns a weight y into the count s·log(1 + x / s), where x = y / (u_i v_j).
+    """Turns a weight y into the count s·min(log(1 + x / s), CEILING), where x = y / (u_i v_j).
 
     The divisors u and v even out the dispersion, and s = KNEE·(1 + m_i n_j) bends the tail, where
     m_i n_j is the count that degrees alone predict. Both leave a block model a block model.
@@ -52,7 +54,7 @@ def _tamed(entries: Entries, taming: Taming | None) -> Entries:
     def tame(weight: Array, row: Array, column: Array) -> Array:
         divisor, mean = (lookup(left, row) * lookup(right, column) for left, right in taming)
         knee = KNEE * (1 + mean)
-        return knee * jnp.log1p(weight / divisor / knee)
+        return knee * jnp.minimum(jnp.log1p(weight / divisor / knee), CEILING)
 
     return entries._replace(values=map_entries(entries.values, tame))
 

@@ -24,6 +24,9 @@ PER_SATURATION = 0.5
 HELD_OUT_WEIGHT = {True: 0.25, False: 1.0}
 SIZE_OVER_FOLDS = {True: 30_000, False: 120_000}
 
+# Held-out gaps are two to three times those in the bound, and carry each fit's own noise too.
+ERROR_SHARE = 0.5
+
 EDGES_PER_NODE = 8
 HUGE = 1_500_000
 # A fold's budget in sweeps times their width: this over the size, but at least LEAST_WORK.
@@ -43,6 +46,13 @@ def folds_to_run(folds: Folds, is_binary: bool) -> int:
     return folds.count if folds.options.thorough else min(folds.count, affordable)
 
 
+def check_room(folds: Folds, path: Path, chains: int) -> None:
+    """Refuse a path whose widest fit, with its starts and its stored neighbours, cannot fit."""
+    k = max((step for step, _ in path), key=max)
+    # Pricing every merge takes a few arrays of groups cubed.
+    folds.check_room(k, 13 * chains + 15 + 4 * max(k) ** 2 / sum(folds.shape))
+
+
 class Candidates:
     """The candidates of one likelihood, fitted on several folds in step."""
 
@@ -57,17 +67,16 @@ class Candidates:
         self._nats = 1 / max(1 - folds.edges / folds.pairs, 0.01) if is_binary else 1
         self._saturation = 0.0
         if is_binary and likelihood == "poisson":
-            # Scaled up from the first fold's training entries to the whole network.
-            kept = 1 - self.chains[0].held_out_share
-            degrees = (
-                np.asarray(side, float) / max(kept, 0.01) for side in self.chains[0].problem.degrees
+            problem = self.chains[0].problem
+            degrees, pairs = (
+                [np.asarray(x, float) for x in sides] for sides in (problem.degrees, problem.pairs)
             )
-            self._saturation = saturation(*degrees)
+            self._saturation = folds.pairs * saturation(degrees, pairs, folds.shape)
 
     def visit(self, path: Path) -> Score:
         """Make the path's fits on every fold, and score the last."""
         k = path[-1][0]
-        self._folds.check_room(max((step for step, _ in path), key=max), 26 * len(self.chains) + 30)
+        check_room(self._folds, path, len(self.chains))
 
         def follow(index: int) -> tuple[float, Float[np.ndarray, " parts"]]:
             chain = self.chains[index]
@@ -82,8 +91,7 @@ class Candidates:
         weight = HELD_OUT_WEIGHT[self._is_binary] * min(self._share, 1)
         loss = (training + weight * parts.sum() / self._share) / (1 + weight)
         penalty = self._penalty(k)
-        # The error is that of a log-likelihood ratio on all entries, as in Vuong's test.
-        scale = parts.size / np.sqrt(self._share)
+        scale = ERROR_SHARE * parts.size / np.sqrt(self._share)
         pairs = self._folds.pairs
         return Score(
             loss / pairs, penalty / pairs, parts * scale / pairs, self.whole_loss(k).mean() / pairs

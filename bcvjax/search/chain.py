@@ -17,7 +17,7 @@ from bcvjax.options import K
 from bcvjax.search.degrees import has_separate_modes
 from bcvjax.search.folds import Folds
 from bcvjax.search.parallel import compile_ahead, launch
-from bcvjax.search.weights import first_taming, next_taming, untamed
+from bcvjax.search.weights import first_taming, next_taming, untamed, with_new_knees
 
 TRIAL_SWEEPS = 3
 MAX_SWEEPS = 30
@@ -161,18 +161,20 @@ class Chain:
         shape = self._folds.shape
         pilot = min(PILOT_GROUPS, 1 + shape[0] // 6), min(PILOT_GROUPS, 1 + shape[1] // 6)
         self._prepare(untamed(self._folds.fold(self._index)[0].shape))
-        self._prepare(first_taming(self.problem))
+        taming = first_taming(self.problem)
         for _ in range(PILOT_ROUNDS):
+            self._prepare(taming)
+            taming = with_new_knees(self.problem, taming)
+        for _ in range(PILOT_ROUNDS):
+            self._prepare(taming)
             state, rates, *_ = self.best_of([self._spectral_start(pilot)])
             dispersions = [
                 dispersion(self._problems[0], state, rates),
                 dispersion(self._problems[1], state.transposed(), np.asarray(rates).T),
             ]
             parameters = 2 * sum(shape) + pilot[0] * pilot[1]
-            assert self.taming is not None
-            self._prepare(
-                next_taming(self.problem, self.taming, dispersions, parameters, may_level)
-            )
+            taming = next_taming(self.problem, taming, dispersions, parameters, may_level)
+        self._prepare(taming)
 
     def _width(self, *ks: int) -> int:
         # A small network starts wide, which spares it compiling for a second width.

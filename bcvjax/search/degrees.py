@@ -13,16 +13,24 @@ _TWO_POINTS = 4.0
 _NOISE = 8.0
 
 
-def saturation(rows: Float[np.ndarray, " rows"], columns: Float[np.ndarray, " columns"]) -> float:
-    """The nats that a Poisson model of binary degrees loses by expecting more than 1 of a pair.
+def saturation(
+    degrees: list[Float[np.ndarray, " _"]],
+    pairs: list[Float[np.ndarray, " _"]],
+    shape: tuple[int, int],
+) -> float:
+    """The nats per pair that a Poisson model of binary degrees loses by expecting more than 1.
 
     Groups of hubs win these nats back although the network has no such groups.
     """
-    (heights, row_counts), (widths, column_counts) = (
-        np.unique(degrees, return_counts=True) for degrees in (rows, columns)
-    )
-    means = np.maximum(np.outer(heights, widths) / max(rows.sum(), 1), 1)
-    return float(row_counts @ (means - 1 - np.log(means)) @ column_counts)
+    levels, shares = [], []
+    for axis in (0, 1):
+        whole = np.rint(degrees[axis] * shape[1 - axis] / np.maximum(pairs[axis], 1))
+        level, nodes = np.unique(whole, return_inverse=True)
+        levels.append(level / shape[1 - axis])
+        shares.append(np.bincount(nodes, pairs[axis]) / max(pairs[axis].sum(), 1))
+    density = max(degrees[0].sum(), 1) / max(pairs[0].sum(), 1)
+    means = np.maximum(np.outer(*levels) / density, 1)
+    return float(shares[0] @ (means - 1 - np.log(means)) @ shares[1])
 
 
 def has_separate_modes(

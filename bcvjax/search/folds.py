@@ -60,8 +60,8 @@ class Folds:
             tables = independent_splits(self.key, adjacency, self.count, share, self._classes)
         self._tables = np.asarray(tables)
 
-    def check_room(self, k: tuple[int, int], copies: int) -> None:
+    def check_room(self, k: tuple[int, int], copies: float) -> None:
         """Refuse a K for which `copies` arrays of nodes by groups cannot fit."""
         width = padded_groups(max(k))
-        needed = 4.0 * width * (sum(self._adjacency(0).shape) * copies + 4 * width**2)
+        needed = 4.0 * width * sum(self._adjacency(0).shape) * copies
         check_memory(needed, f"fitting {k[0]} × {k[1]} groups to {sum(self.shape):,} nodes")

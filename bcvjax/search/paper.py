@@ -59,6 +59,7 @@ class PaperMethod:
     def labels(self, k: K) -> tuple[Int[np.ndarray, " rows"], Int[np.ndarray, " columns"]]:
         """Spectral clustering of the whole matrix, the best of several tight runs on each side."""
         self._embeddings.clear()
+        self._folds.check_room(k, 12)
         whole, rows, columns = self._folds.count, [], []
         for run in range(FINAL_RUNS):
             for count in sorted(set(k)):

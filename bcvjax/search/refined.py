@@ -8,7 +8,7 @@ import numpy as np
 from bcvjax.groups import Groups, fill_empty
 from bcvjax.methods.blockmodel import Side
 from bcvjax.options import K
-from bcvjax.search.candidates import Candidates, folds_to_run
+from bcvjax.search.candidates import Candidates, check_room, folds_to_run
 from bcvjax.search.chain import Chain
 from bcvjax.search.driver import Search, standard_error
 from bcvjax.search.folds import Folds
@@ -94,7 +94,9 @@ class RefinedMethod:
         self._chosen = None
         chain = Chain(folds, folds.count, self._is_binary, likelihood)
         if not starts:
-            for step in thorough_path(k, folds.shape):
+            path = thorough_path(k, folds.shape)
+            check_room(folds, path, 1)
+            for step in path:
                 chain.improve(*step)
             starts = [chain.fits[k].state]
         fit = chain.best_of(jax.device_get(starts), FINAL_PATIENCE)

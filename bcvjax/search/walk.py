@@ -67,9 +67,9 @@ class Walk:
         has_settled = not all(self._look_around() for _ in range(MAX_MOVES))
         self._settle()
         if self._candidates.is_exhausted():
-            return "the work limit was reached on a flat loss; thorough=True lifts it"
+            return "the limit on work was reached; thorough=True lifts it"
         if has_settled:
-            return "no candidate within two groups of the choice has a lower penalised loss"
+            return "no split or merge of the choice lowered the penalised loss"
         return f"the loss is so flat that the choice still moved after {MAX_MOVES} steps"
 
     def _visit(self, path: Path) -> bool:

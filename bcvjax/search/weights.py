@@ -23,11 +23,17 @@ def untamed(shape: tuple[int, ...]) -> Taming:
 
 
 def first_taming(problem: Problem) -> Taming:
-    """From the untamed problem: the mean weight of an edge counts as 1."""
-    total = np.asarray(problem.degrees[0], float).sum()
-    shape = problem.entries.values.shape
-    edges = np.count_nonzero(cast(Sparse, problem.entries.values).by_row.weight)
-    return _retamed(problem, untamed(shape), [np.ones(n) for n in shape], total / max(edges, 1))
+    """From the untamed problem: the geometric mean counts as 1, which no giant weight can move."""
+    weights = np.asarray(cast(Sparse, problem.entries.values).by_row.weight)
+    weights = weights[weights > 0]
+    unit = np.exp(np.log(weights, dtype=float).mean()) if weights.size else 1
+    rows, columns = (np.ones(nodes) for nodes in problem.entries.values.shape)
+    return _taming([unit * rows, columns], [0 * rows, columns])
+
+
+def with_new_knees(problem: Problem, taming: Taming) -> Taming:
+    """Move each knee to the count that the degrees, as tamed so far, predict."""
+    return _retamed(problem, taming, [np.ones(nodes) for nodes in problem.entries.values.shape], 1)
 
 
 def next_taming(

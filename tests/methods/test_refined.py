@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
@@ -8,11 +9,12 @@ from scipy.special import gammaln
 
 import bcvjax as bcv
 from bcvjax.methods.degrees import log_normaliser, next_shape
+from bcvjax.metrics import adjusted_rand_index
 from bcvjax.options import Options
 from bcvjax.search.chain import Chain
 from bcvjax.search.degrees import has_separate_modes
-from bcvjax.search.folds import Folds
 from bcvjax.search.parallel import Workers
+from bcvjax.selection import _Job
 
 COUNTS = np.array([[3, 1, 1, 2], [1, 3, 1, 2], [1, 1, 3, 0.5]])
 
@@ -72,9 +74,8 @@ def test_held_out_entries_do_not_reach_the_fit(planted, is_binary, likelihood, s
     )
 
     def first_fold(values):
-        network = bcv.Network(values)
         with Workers() as workers:
-            folds = Folds(network.matrix, network.missing, Options(seed=seed), workers, 256)
+            folds = _Job(bcv.Network(values), Options(seed=seed), workers).folds
         folds.split()
         chain = Chain(folds, 0, is_binary, likelihood)
         for step in [((3, 3), None), ((3, 5), (3, 3)), ((2, 5), (3, 5))]:
@@ -82,7 +83,7 @@ def test_held_out_entries_do_not_reach_the_fit(planted, is_binary, likelihood, s
         return chain, folds.fold(0)[1][: len(values), : values.shape[1]]
 
     first, held_out = first_fold(table)
-    second, _ = first_fold(np.where(held_out, table == 0, table))
+    second, _ = first_fold(np.where(held_out, (table == 0) * (1 if is_binary else 1e8), table))
     for k, fit in first.fits.items():
         # Held-out edges keep their slots, at weight 0, and so change the order of sums.
         for side, other in zip(fit.state, second.fits[k].state, strict=True):
@@ -133,8 +134,27 @@ def test_heavy_tails_and_unequal_scales_add_no_groups(rates):
     assert bcv.select(means * rng.lognormal(0, 1.5, means.shape)).k == (k, k)
 
 
-def test_saturated_hubs_are_not_groups(planted):
-    assert bcv.select(planted(0, [[0.2]], (120, 120), degree_sigma=0.8).network).k == (1, 1)
+@pytest.mark.parametrize("missing", [0, 0.4])
+def test_saturated_hubs_are_not_groups(planted, missing):
+    network = planted(0, [[0.2]], (100, 110), degree_sigma=0.8, missing=missing).network
+    assert bcv.select(network).k == (1, 1)
+
+
+@pytest.mark.parametrize("giant", [99_999_999, 1e30])
+def test_one_giant_weight_leaves_the_groups(planted, giant):
+    network, rows, _ = planted(0, 1 + 4 * np.eye(3), (60, 60), family="poisson")
+    table = network.to_scipy().toarray()
+    table[3, 45] = giant
+    assert adjusted_rand_index(bcv.select(table).row_labels, rows) > 0.9
+
+
+def test_numpy_flags_act_as_pythons():
+    assert Options(degree_correction=np.False_).degree_correction is False
+
+
+def test_a_fit_that_cannot_fit_in_memory_is_refused():
+    with pytest.raises(bcv.InputError, match="of memory"):
+        bcv.fit(sp.eye_array(100_000), k=(50_000, 2))
 
 
 def test_the_unit_of_the_weights_does_not_matter(planted):
