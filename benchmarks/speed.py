@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py [PART ...]
 
-With no part it runs them all, in about 45 minutes on two cores. `rival` needs graph-tool (see
-rivals.py). Figures go to benchmarks/results.json, and the chart to docs/images/speed.png.
+With no part it runs them all, in about 30 minutes on two cores. The `rival` parts need graph-tool
+(see rivals.py). Figures go to benchmarks/results.json, and the chart to docs/images/speed.png.
 """
 
 import json
@@ -43,7 +43,10 @@ def timed(job: Callable[[], Any]) -> tuple[Any, float]:
 
 def first_and_later(job: Callable[[], Any]) -> tuple[Any, dict[str, float]]:
     result, first = timed(job)
-    return result, {"first": first, "later": min(timed(job)[1] for _ in range(2))}
+    return result, {
+        "first": first,
+        "later": min(timed(job)[1] for _ in range(1 if first > 30 else 2)),
+    }
 
 
 def simulated(*arguments: Any) -> tuple[str, bcv.Network]:
@@ -75,13 +78,19 @@ def in_new_process(network: bcv.Network, method: str, calls: int = 2) -> dict[st
 
 
 def rival() -> Lines:
-    """The default method against graph-tool."""
-    networks = [
+    """The default method against graph-tool, on the paper's networks."""
+    return _beside_graph_tool(
         simulated("table2-3x6", "balanced", 0.2, 200),
         simulated("table1-3x4", "unbalanced", 0.1, 500),
         simulated("table1-10x14", "unbalanced", 0.1, 220),
-        *((name, real(name)) for name in ("senate107", "classic3")),
-    ]
+    )
+
+
+def rival_real() -> Lines:
+    return _beside_graph_tool(*((name, real(name)) for name in ("senate107", "classic3")))
+
+
+def _beside_graph_tool(*networks: tuple[str, bcv.Network]) -> Lines:
     lines = []
     for name, network in networks:
         result, ours = first_and_later(lambda network=network: bcv.select(network, seed=SEED))
@@ -189,7 +198,8 @@ def walmart() -> Lines:
 
 
 PARTS = {
-    part.__name__: part for part in (rival, paper, first_call, interfaces, scale, shapes, walmart)
+    part.__name__: part
+    for part in (rival, rival_real, paper, first_call, interfaces, scale, shapes, walmart)
 }
 SCRIPTS = ("reading", "sweep", "theory")
 
@@ -208,8 +218,11 @@ def main() -> None:
             flush=True,
         )
         path.write_text(json.dumps(results, indent=1) + "\n")
-    if {"rival", "paper"} <= set(results):
-        draw_chart(results, HERE.parent / "docs" / "images" / "speed.png")
+    if {"rival", "rival_real", "paper"} <= set(results):
+        draw_chart(
+            results | {"rival": results["rival"] + results["rival_real"]},
+            HERE.parent / "docs" / "images" / "speed.png",
+        )
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ ERROR_SHARE = 0.5
 EDGES_PER_NODE = 8
 HUGE = 1_500_000
 # A fold's budget in sweeps times their width: this over the size, but at least LEAST_WORK.
-WORK_BUDGET = 6e10
+WORK_BUDGET = 3.5e10
 LEAST_WORK = 12_000
 
 
