@@ -1,6 +1,6 @@
 """How often the default method finds the planted K, and how well it predicts.
 
-    python benchmarks/accuracy.py [cells] [degrees] [null] [shapes] [real] [known]
+    python benchmarks/accuracy.py [published] [cells] [degrees] [null] [shapes] [real] [known]
 
 The method was tuned on seeds below 1000, and this starts at 1000. `shapes` and `real` need
 graph-tool (see rivals.py). `cells` reads the stored reproduction in paper/.
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from networks import SHAPES, SHARED, cell, hide, real
 from rivals import graph_tool_labels
+from scipy.stats import fisher_exact
 from sklearn.metrics import log_loss, roc_auc_score
 
 import bcvjax as bcv
@@ -23,6 +24,7 @@ from bcvjax.metrics import adjusted_rand_index
 from bcvjax.simulate import BlockModel
 
 FIRST_SEED = 1000
+CELL = ["setting", "proportions", "r", "n"]
 
 
 def seeds(count: int) -> range:
@@ -39,10 +41,28 @@ def recovery(model: BlockModel, count: int) -> str:
     return tally((bcv.select(simulate.sparse(model, s).network).k for s in seeds(count)), model.k)
 
 
+def published_cells() -> None:
+    """The paper's method on five cells with middling rates, 50 networks each."""
+    rates = simulate.published_rates().query("method == 'paper'").set_index(CELL)
+    for key in [
+        ("table1-3x3", "unbalanced", 0.05, 400),
+        ("table1-3x4", "balanced", 0.05, 200),
+        ("table1-3x4", "unbalanced", 0.1, 300),
+        ("table2-3x3", "unbalanced", 0.1, 200),
+        ("table2-3x6", "balanced", 0.1, 300),
+    ]:
+        draws = (cell(seed, *key) for seed in seeds(50))
+        hits = np.sum([np.equal(bcv.select(n, method="paper").k, k) for n, k in draws], axis=0)
+        theirs = np.rint(100 * rates.loc[[key], ["k1_rate", "k2_rate"]].to_numpy(float)[0])
+        tables = ([[a, 50 - a], [b, 100 - b]] for a, b in zip(hits, theirs, strict=True))
+        print(
+            key, hits / 50, theirs / 100, f"p = {min(fisher_exact(t).pvalue for t in tables):.2f}"
+        )
+
+
 def cells() -> None:
-    keys = ["setting", "proportions", "r", "n"]
     ours, published = (
-        rates[rates.method == method].set_index(keys)
+        rates[rates.method == method].set_index(CELL)
         for rates, method in (
             (bcv.sweep.reproduced_rates(), "refined"),
             (simulate.published_rates(), "paper"),
@@ -129,6 +149,7 @@ def known() -> None:
 
 
 PARTS = {
+    "published": published_cells,
     "cells": cells,
     "degrees": degrees,
     "null": null,
