@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py [published] [cells] [degrees] [null] [shapes] [real] [known]
 
-The method was tuned on seeds below 1000, and this starts at 1000. `shapes` and `real` need
+The method was tuned on seeds below 1000, and this uses later ones. `shapes` and `real` need
 graph-tool (see rivals.py). `cells` reads the stored reproduction in paper/.
 """
 
@@ -79,7 +79,8 @@ def degrees() -> None:
     for name in ("table1-3x3", "table1-3x4", "table2-3x6"):
         for proportions in ("balanced", "unbalanced"):
             draws = [
-                cell(seed, name, proportions, 0.1, 300, degree_sigma=0.7) for seed in seeds(10)
+                cell(seed, name, proportions, 0.1, 300, degree_sigma=0.7)
+                for seed in range(1100, 1110)
             ]
             found = (bcv.select(network).k for network, _ in draws)
             print(f"{name}, {proportions}, log-normal degrees: {tally(found, draws[0][1])}")

@@ -5,7 +5,7 @@ from jaxtyping import Float
 
 from bcvjax.options import K
 from bcvjax.search.chain import ROUNDING, Chain
-from bcvjax.search.degrees import saturation
+from bcvjax.search.degrees import activity_variance, saturation
 from bcvjax.search.driver import Score
 from bcvjax.search.folds import Folds
 
@@ -18,6 +18,8 @@ PER_GROUP = 2.0
 PER_CROWDING = 2.5
 MOST_CROWDING = 0.125
 PER_SATURATION = 0.5
+PER_NODE = 0.045
+MOST_VARIANCE = 0.65
 
 # Keyed by whether the network is binary. Weights lean on held-out entries more, because
 # their likelihood is only approximate.
@@ -65,12 +67,15 @@ class Candidates:
         self._share = max(sum(chain.held_out_share for chain in self.chains), 1e-9)
         # Binary entries vary less than counts, so their Poisson loss understates a gap.
         self._nats = 1 / max(1 - folds.edges / folds.pairs, 0.01) if is_binary else 1
-        self._saturation = 0.0
-        if is_binary and likelihood == "poisson":
-            problem = self.chains[0].problem
-            degrees, pairs = (
-                [np.asarray(x, float) for x in sides] for sides in (problem.degrees, problem.pairs)
-            )
+        self._saturation, self._misfits = 0.0, np.zeros(2)
+        problem = self.chains[0].problem
+        degrees, pairs = (
+            [np.asarray(x, float) for x in sides] for sides in (problem.degrees, problem.pairs)
+        )
+        if likelihood == "poisson" and folds.options.degree_correction is not False:
+            variances = np.minimum(list(map(activity_variance, degrees, pairs)), MOST_VARIANCE)
+            self._misfits = PER_NODE * np.square(variances) * folds.shape
+        if likelihood == "poisson" and is_binary:
             self._saturation = folds.pairs * saturation(degrees, pairs, folds.shape)
 
     def visit(self, path: Path) -> Score:
@@ -102,7 +107,9 @@ class Candidates:
         crowding = sum(min(k[axis] / self.shape[axis], MOST_CROWDING) for axis in (0, 1))
         per_block = PER_BLOCK * (1 + PER_CROWDING * crowding)
         per_group = PER_GROUP + ROUNDING * self.chains[0].counts
-        return per_block * k[0] * k[1] + per_group * (k[0] + k[1]) + self.allowance(k)
+        # Activities are not quite Gamma, and extra groups mend that even with degrees unscored.
+        allowances = self.allowance(k) + float(self._misfits @ np.log(k))
+        return per_block * k[0] * k[1] + per_group * (k[0] + k[1]) + allowances
 
     def allowance(self, k: K) -> float:
         """The nats that `k` groups gain from saturated hubs alone."""

@@ -1,4 +1,4 @@
-"""What the degrees alone say: whether they fall into modes, and whether hubs saturate."""
+"""What the degrees alone say: how unequal they are, their modes, and whether hubs saturate."""
 
 import numpy as np
 from jaxtyping import Float
@@ -31,6 +31,15 @@ def saturation(
     density = max(degrees[0].sum(), 1) / max(pairs[0].sum(), 1)
     means = np.maximum(np.outer(*levels) / density, 1)
     return float(shares[0] @ (means - 1 - np.log(means)) @ shares[1])
+
+
+def activity_variance(
+    degrees: Float[np.ndarray, " nodes"], pairs: Float[np.ndarray, " nodes"]
+) -> float:
+    """The variance of θ that the degrees show beyond Poisson noise."""
+    expected = pairs * degrees.sum() / max(pairs.sum(), 1)
+    excess = np.square(degrees - expected).sum() - degrees.sum()
+    return max(float(excess / max(expected @ expected, 1)), 0)
 
 
 def has_separate_modes(
