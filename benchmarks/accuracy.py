@@ -117,8 +117,10 @@ def _scores(truth: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:
     return log_loss(truth, predicted.clip(1e-9, 0.99)), roc_auc_score(truth, predicted)
 
 
-def real_networks() -> None:
-    for name in ("senate107", "malaria", "host_virus", "classic3"):
+def real_networks(
+    names: Iterable[str] = ("senate107", "malaria", "host_virus", "classic3"),
+) -> None:
+    for name in names:
         whole = real(name)
         network, pairs, truth = hide(whole, FIRST_SEED)
         ours = _scores(truth, bcv.select(network, seed=FIRST_SEED).predict(*pairs))

@@ -24,7 +24,7 @@ MOST_VARIANCE = 0.65
 # Keyed by whether the network is binary. Weights lean on held-out entries more, because
 # their likelihood is only approximate.
 HELD_OUT_WEIGHT = {True: 0.25, False: 1.0}
-SIZE_OVER_FOLDS = {True: 30_000, False: 120_000}
+SIZE_OVER_FOLDS = {True: 45_000, False: 120_000}
 
 # Held-out gaps are two to three times those in the bound, and carry each fit's own noise too.
 ERROR_SHARE = 0.5
