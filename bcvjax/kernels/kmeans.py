@@ -96,7 +96,7 @@ def _seed(
 ) -> Float[Array, "max_k dimensions"]:
     norms, coordinates = jnp.square(points).sum(1), points.T
 
-    def add_centre(index: Int[Array, ""], state: tuple[Array, Array]) -> tuple[Array, Array]:
+    def add_centre(index: Count, state: tuple[Array, Array]) -> tuple[Array, Array]:
         centres, nearest = state
         cumulative = jnp.cumsum(weights * jnp.where(index == 0, 1, nearest))
         trials = (cumulative < uniforms[index][:, None] * cumulative[-1]).sum(1)

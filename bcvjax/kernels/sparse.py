@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, Integer, Real, UInt32
 
-from bcvjax.kernels.arrays import full_precision, round_up
+from bcvjax.kernels.arrays import Count, full_precision, round_up
 
 # Chunks are stored in this many blocks, and a product skips the blocks that are all padding.
 BLOCKS = 16
@@ -185,7 +185,7 @@ def _sum_by_owner(
     shape: tuple[int, ...],
     dtype: Any,
 ) -> Float[Array, "nodes ..."]:
-    def add_block(block: Int[Array, ""], totals: Array) -> Array:
+    def add_block(block: Count, totals: Array) -> Array:
         index, weight, owner = (
             jax.lax.dynamic_index_in_dim(part, block, keepdims=False, allow_negative_indices=False)
             for part in neighbours[:3]

@@ -55,7 +55,7 @@ def split_block(problem: Problem, state: State) -> tuple[State, ...]:
         size = jnp.sqrt((target.activity * jnp.square(scores)).sum(0)) + 1e-12
         return scores / size, size
 
-    def power_step(_: Int[Array, ""], carry: tuple[Array, Array, Array]) -> tuple[Array, ...]:
+    def power_step(_: Count, carry: tuple[Array, Array, Array]) -> tuple[Array, ...]:
         left, _ = through(problem.entries.values, carry[1], paired, rows)
         return left, *through(transpose(problem.entries.values), left, rows, paired)
 
@@ -67,7 +67,7 @@ def split_block(problem: Problem, state: State) -> tuple[State, ...]:
     )
     places = _places(values / (noise + 1e-12), rows.k)
 
-    def start_from(variant: Int[Array, ""]) -> State:
+    def start_from(variant: Count) -> State:
         is_chosen = places == variant % rows.k
         group = is_chosen.argmax()
         by_partner = jnp.broadcast_to(right[:, group, None], right.shape)
@@ -134,7 +134,7 @@ def _splits(
     variances = mean_pairs * rates * jnp.where(model.is_bernoulli, 1 - rates + 1e-6, 1)
     whitening = jnp.where(variances > 1e-9, jax.lax.rsqrt(variances + TINY), 0)
 
-    def power_step(_: Int[Array, ""], carry: tuple[Array, Array]) -> tuple[Array, Array]:
+    def power_step(_: Count, carry: tuple[Array, Array]) -> tuple[Array, Array]:
         weights = carry[0] * whitening
         scores = (totals.edges @ weights.T) / theta - totals.pairs @ (weights * rates).T
         shares = rows.membership * scores
@@ -150,7 +150,7 @@ def _splits(
     soft = state.columns.membership
     noise = jnp.square(directions) @ (jnp.square(soft).sum(0) / (soft.sum(0) + TINY)) + 1e-9
 
-    def split(variant: Int[Array, ""]) -> Side:
+    def split(variant: Count) -> Side:
         is_degree, count = variant == 1, k - rows.k
         scores = jnp.where(is_degree, by_degree, by_pattern)
         excess = _centred(rows, scores)[1] / jnp.where(is_degree, 1, noise)
@@ -171,8 +171,8 @@ def _merges(rows: Side, blocks: Totals, k: Count) -> Side:
     roots = jnp.sqrt(rows.membership)
     overlap, all_sizes = roots.T @ roots, rows.membership.sum(0)
 
-    def merge(variant: Int[Array, ""]) -> Side:
-        def merge_one(count: Int[Array, ""], mapping: Array) -> Array:
+    def merge(variant: Count) -> Side:
+        def merge_one(count: Count, mapping: Array) -> Array:
             alive = rows.k - count
             edges, pairs, sizes = (
                 mapping.T @ blocks.edges,

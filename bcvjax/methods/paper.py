@@ -142,7 +142,7 @@ def run_fold(
         fitted, scored = (block_totals(part, members(side, labels)) for part in totals)
         return squared_loss_terms(block_means(fitted), scored)
 
-    def step(index: Int[Array, ""], state: tuple) -> tuple:
+    def step(index: Count, state: tuple) -> tuple:
         table, totals, _ = state
         rank, counts = jnp.asarray(plan.ranks)[index], jnp.asarray(plan.counts)[index]
         found = [clusterings(side, rank, counts) for side in (0, 1)]

@@ -45,14 +45,15 @@ def test_a_second_run_compiles_nothing(cache):
     assert list(cache.rglob("compiled/*"))
 
 
-def test_ctrl_c_ends_a_run_with_no_traceback():
+def test_ctrl_c_ends_a_run_with_no_traceback(request):
+    # A test run in the background ignores SIGINT, and a child would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     words = *COMMAND, "select", "southern-women", "--repeats", "100000", "--progress"
     with subprocess.Popen(
         words,
         stderr=subprocess.PIPE,
         env=os.environ | {"JAX_ENABLE_COMPILATION_CACHE": "0"},
-        # A test run in the background inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             assert b"Scoring" in process.stderr.read(9)

@@ -29,3 +29,16 @@ def test_rescoring_gives_the_choice_that_the_search_makes(comparison):
     direct = [bcv.select(network, method="paper", max_k=8, penalty_constant=c).k for c in constants]
     assert [comparison.choice(losses, c) for c in constants] == direct
     assert len(set(direct)) > 1
+
+
+def test_the_shipped_rates_are_those_of_the_stored_results(comparison):
+    stored = comparison.stored_rates("tables")
+    pd.testing.assert_frame_equal(
+        bcv.sweep.reproduced_rates(), stored, atol=1e-4, check_dtype=False
+    )
+
+
+def test_the_papers_method_agrees_with_the_paper(comparison):
+    cells = comparison.beside_published(bcv.sweep.reproduced_rates().query("method == 'paper'"))
+    assert len(cells) == 92
+    assert cells.agrees.sum() >= 85
