@@ -23,6 +23,7 @@ def run_on_dask(
             client = stack.enter_context(_connect(distributed, client))
         tasks = enumerate(task for cell in by_cell(trials) for task in batches(cell, batch or 1))
         running: dict[Any, list[Trial]] = {}
+        suspects: list[Trial] = []
         completed = distributed.as_completed(loop=client.loop)
 
         def submit(count: int) -> None:
@@ -37,10 +38,16 @@ def run_on_dask(
             task = running.pop(future)
             try:
                 yield from future.result()
-            except distributed.KilledWorker as error:
-                yield from (record for trial in task for record in failures(trial, error))
+            except distributed.KilledWorker:
+                suspects += task
             future.release()
             submit(1)
+        # Dask also blames the tasks that only waited on a dying worker, so each is tried alone.
+        for trial in suspects:
+            try:
+                yield from client.submit(_Task([trial]), pure=False).result()
+            except distributed.KilledWorker as error:
+                yield from failures(trial, error)
 
 
 class _Task:
