@@ -28,7 +28,6 @@ class Folds:
         self.shape: tuple[int, int] = matrix.shape
         self.edges: int = matrix.nnz
         self.pairs = self.shape[0] * self.shape[1] - missing.nnz
-        self.total = float(matrix.data.sum())
         self.options, self.workers = options, workers
         self.key = seed_key(options.seed)
         self.count = options.splits or min(options.folds, max(self.shape[0] * self.shape[1], 2))
