@@ -16,6 +16,7 @@ from bcvjax.kernels.loss import Totals
 from bcvjax.kernels.sparse import padded_nodes
 from bcvjax.limits import check_memory
 from bcvjax.methods.blockmodel import posterior
+from bcvjax.methods.saturation import counts_per_edge
 from bcvjax.network import as_index, listing
 
 if TYPE_CHECKING:
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
 
 _SIDES = ("row", "column")
 _PAIRS_AT_ONCE = 1 << 16
-# A Poisson mean can pass 1. The cap leaves small means alone and bends large ones towards 1.
-_CAP_SHARPNESS = 4
+_IMPUTATIONS = 10
 
 _posterior = jax.jit(posterior)
 
@@ -41,19 +41,29 @@ def predict(fit: "Fit", rows: Any, columns: Any) -> Float[np.ndarray, "..."]:
     return _expected(fit, i.ravel(), j.ravel()).reshape(i.shape)[()]
 
 
-def _expected(
-    fit: "Fit", i: Int[np.ndarray, " pairs"], j: Int[np.ndarray, " pairs"]
+def _means(
+    left: Float[np.ndarray, "rows k1"],
+    rates: Float[np.ndarray, "k1 k2"],
+    right: Float[np.ndarray, "columns k2"],
+    i: Int[np.ndarray, " pairs"],
+    j: Int[np.ndarray, " pairs"],
 ) -> Float[np.ndarray, " pairs"]:
     means = np.empty(len(i))
     for first in range(0, len(i), _PAIRS_AT_ONCE):
         part = slice(first, first + _PAIRS_AT_ONCE)
-        left = fit.rows.activity[i[part]] @ fit.block_matrix
-        means[part] = np.einsum("pk,pk->p", left, fit.columns.activity[j[part]])
+        means[part] = np.einsum("pk,pk->p", left[i[part]] @ rates, right[j[part]])
+    return means
+
+
+def _expected(
+    fit: "Fit", i: Int[np.ndarray, " pairs"], j: Int[np.ndarray, " pairs"]
+) -> Float[np.ndarray, " pairs"]:
+    means = _means(fit.rows.activity, fit.rates, fit.columns.activity, i, j)
     if not fit.network.is_binary:
         return means
     means /= fit.unit
     if fit.likelihood == "poisson":
-        means /= (1 + means**_CAP_SHARPNESS) ** (1 / _CAP_SHARPNESS)
+        means /= counts_per_edge(means)
     return means.clip(0, 1) * fit.unit
 
 
@@ -91,20 +101,34 @@ def label_new(fit: "Fit", axis: int, data: Any, read_options: dict[str, Any]) ->
     placed = sp.csr_array((np.ones(len(known)), (np.arange(len(known)), known)), (len(known), size))
     edges, missing = ((m.T if axis else m) @ placed for m in _matrices(new))
     edges = edges.sign() if fit.network.is_binary else edges / fit.unit
-    memberships = memberships_given(fit, axis, edges, missing)
+    memberships, activity = posterior_given(fit, axis, edges, missing)
+    if fit.unsaturated_rates is not None:
+        for _ in range(_IMPUTATIONS):
+            counts = _imputed(fit, axis, edges, activity)
+            memberships, activity = posterior_given(fit, axis, counts, missing)
     table = {"label": memberships.argmax(1), "confidence": memberships.max(1)}
     return pd.DataFrame(table, index=as_index(names[axis]).rename(_SIDES[axis]))
 
 
-def memberships_given(
+def _imputed(
+    fit: "Fit", axis: int, edges: sp.sparray, activity: Float[np.ndarray, "nodes k"]
+) -> sp.csr_array:
+    """The counts behind new nodes' binary edges, given their activities."""
+    rates, other = (fit.rates.T, fit.rows) if axis else (fit.rates, fit.columns)
+    pairs = edges.nonzero()
+    means = _means(activity, rates / fit.unit, other.activity, *pairs)
+    return sp.csr_array((counts_per_edge(means), pairs), edges.shape)
+
+
+def posterior_given(
     fit: "Fit", axis: int, edges: sp.sparray, missing: sp.sparray
-) -> Float[np.ndarray, "nodes k"]:
-    """One E-step for nodes whose entries, in the fit's unit, are the rows of `edges`."""
+) -> tuple[Float[np.ndarray, "nodes k"], Float[np.ndarray, "nodes k"]]:
+    """Memberships and activities of nodes whose entries, in the fit's unit, are rows of `edges`."""
     own, other = (fit.rows, fit.columns)[axis], (fit.rows, fit.columns)[1 - axis]
     is_bernoulli = fit.likelihood == "bernoulli"
     activity = other.activity.astype(float)
     density = fit.network.mean_entry / fit.unit
-    rates = (fit.block_matrix.T if axis else fit.block_matrix) / fit.unit
+    rates = (fit.rates.T if axis else fit.rates) / fit.unit
     nodes, width = edges.shape[0], padded_groups(max(fit.k))
 
     def padded(array: Any, *shape: int) -> Float[ArrayLike, "..."]:
@@ -124,7 +148,8 @@ def memberships_given(
         np.bool_(is_bernoulli),
         np.float32(density),
     )
-    return softmax(np.asarray(found.log_joint)[:nodes, : own.k], axis=1)
+    memberships = softmax(np.asarray(found.log_joint)[:nodes, : own.k], axis=1)
+    return memberships, memberships * np.asarray(found.theta)[:nodes, : own.k]
 
 
 def co_assignment(

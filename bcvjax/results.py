@@ -1,7 +1,7 @@
 """What `fit` and `select` return."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -27,8 +27,9 @@ if TYPE_CHECKING:
 class Fit:
     """A block model fitted to a whole network.
 
-    `block_matrix[a, b]` is the expected entry between typical nodes of groups a and b.
+    `block_matrix[a, b]` is the mean entry between groups a and b.
     `likelihood` is "bernoulli" or "poisson", and `unit` the weight that counts as one observation.
+    Where binary edges between hubs saturate, `unsaturated_rates` has the block means before that.
     """
 
     network: Network
@@ -38,6 +39,12 @@ class Fit:
     block_matrix: Float[np.ndarray, "k1 k2"]
     likelihood: str
     unit: float
+    unsaturated_rates: Float[np.ndarray, "k1 k2"] | None = field(default=None, kw_only=True)
+
+    @property
+    def rates(self) -> Float[np.ndarray, "k1 k2"]:
+        """The model's B: `block_matrix`, unless edges saturate."""
+        return self.block_matrix if self.unsaturated_rates is None else self.unsaturated_rates
 
     @property
     def method(self) -> str:

@@ -18,7 +18,7 @@ from bcvjax.methods.blockmodel import PRIOR_EDGES
 from bcvjax.methods.degrees import EQUAL
 from bcvjax.network import Network, name_order
 from bcvjax.options import K, Options
-from bcvjax.prediction import memberships_given
+from bcvjax.prediction import posterior_given
 from bcvjax.results import Fit, Selection, Stability
 from bcvjax.search import refined
 from bcvjax.search.driver import Progress, Search
@@ -143,13 +143,13 @@ class _Job:
 
     def final_fit(self, k: K) -> Fit:
         """Fit all entries, and put nodes in the input's order and groups in order of size."""
-        network, likelihood, unit = self._network, "bernoulli", self._scale
+        network, likelihood, unit, rates = self._network, "bernoulli", self._scale, None
         if isinstance(self.method, PaperMethod):
             sides = list(map(_hard_groups, self.method.labels(k), k))
             # The paper's block means are plain; the trace of a prior only fills unobserved blocks.
             prior = 1e-12
         else:
-            sides, likelihood, density = self.method.final_fit(k)
+            sides, likelihood, density, rates = self.method.final_fit(k)
             unit = unit if network.is_binary else network.mean_entry / density
             prior = PRIOR_EDGES
         rows, columns = (
@@ -158,6 +158,9 @@ class _Job:
         )
         block_matrix = _block_matrix(network, rows, columns, prior * unit)
         fit = Fit(network, self._options, rows, columns, block_matrix, likelihood, unit)
+        if rates is not None:
+            order = np.ix_(*(side.by_size() for side in sides))
+            return replace(fit, unsaturated_rates=rates[order] * unit)
         return _with_posteriors(fit) if isinstance(self.method, PaperMethod) else fit
 
 
@@ -182,8 +185,8 @@ def _with_posteriors(fit: Fit) -> Fit:
     edges, missing = fit.network.matrix / fit.unit, fit.network.missing
     return replace(
         fit,
-        rows=replace(fit.rows, memberships=memberships_given(fit, 0, edges, missing)),
-        columns=replace(fit.columns, memberships=memberships_given(fit, 1, edges.T, missing.T)),
+        rows=replace(fit.rows, memberships=posterior_given(fit, 0, edges, missing)[0]),
+        columns=replace(fit.columns, memberships=posterior_given(fit, 1, edges.T, missing.T)[0]),
     )
 
 

@@ -43,6 +43,9 @@ Matrix: TypeAlias = Sparse | Real[Array, "_ _"] | Bool[Array, "_ _"]
 EntryFunction: TypeAlias = Callable[
     [Float[Array, "..."], Integer[Array, "..."], Integer[Array, "..."]], Float[Array, "..."]
 ]
+FittedFunction: TypeAlias = Callable[
+    [Float[Array, "..."], Float[Array, "..."]], Float[Array, "..."]
+]
 
 
 def padded_nodes(count: int) -> int:
@@ -154,11 +157,33 @@ def row_sums(matrix: Matrix) -> Float[Array, " rows"]:
 
 
 @full_precision
+def map_fitted(
+    matrix: Matrix,
+    left: Float[Array, "rows k"],
+    right: Float[Array, "columns k"],
+    change: FittedFunction,
+) -> Matrix:
+    """Replace entry (i, j) by `change(value, left[i] @ right[j])`, which must keep 0 at 0."""
+    if not isinstance(matrix, Sparse):
+        return change(matrix, left @ right.T)
+
+    def changed(neighbours: Neighbours, own: Array, others: Array) -> Neighbours:
+        def set_block(block: Count, weights: Array) -> Array:
+            index, weight, owner = _block(neighbours, block)
+            return weights.at[block].set(change(weight, _fitted(own, others, owner, index)))
+
+        weights = jax.lax.fori_loop(0, neighbours.used_blocks, set_block, neighbours.weight)
+        return neighbours._replace(weight=weights)
+
+    return Sparse(changed(matrix.by_row, left, right), changed(matrix.by_column, right, left))
+
+
+@full_precision
 def sum_over_edges(
     matrix: Matrix,
     left: Float[Array, "rows k"],
     right: Float[Array, "columns k"],
-    term: Callable[[Float[Array, "..."], Float[Array, "..."]], Float[Array, "..."]],
+    term: FittedFunction,
 ) -> Float[Array, " rows"]:
     """For each row i, the sum of `term(matrix[i, j], left[i] @ right[j])` over its edges."""
 
@@ -169,9 +194,23 @@ def sum_over_edges(
         return total(matrix, left @ right.T)
 
     def chunk_sums(index: Array, weight: Array, owner: Array) -> Float[Array, " chunks"]:
-        return total(weight, (lookup(right, index) * lookup(left, owner)[:, None]).sum(-1))
+        return total(weight, _fitted(left, right, owner, index))
 
     return _sum_by_owner(matrix.by_row, chunk_sums, (), left.dtype)
+
+
+def _fitted(left: Array, right: Array, owner: Array, index: Array) -> Float[Array, "chunks width"]:
+    terms = lookup(right, index) * lookup(left, owner)[:, None]
+    # On a CPU this product is up to three times as fast as a sum over the last axis.
+    return terms @ jnp.ones(terms.shape[-1], terms.dtype)
+
+
+def _block(neighbours: Neighbours, block: Count) -> tuple[Array, ...]:
+    """One block's neighbours, weights and owners."""
+    return tuple(
+        jax.lax.dynamic_index_in_dim(part, block, keepdims=False, allow_negative_indices=False)
+        for part in neighbours[:3]
+    )
 
 
 def lookup(table: Array, index: Any) -> Array:
@@ -186,10 +225,7 @@ def _sum_by_owner(
     dtype: Any,
 ) -> Float[Array, "nodes ..."]:
     def add_block(block: Count, totals: Array) -> Array:
-        index, weight, owner = (
-            jax.lax.dynamic_index_in_dim(part, block, keepdims=False, allow_negative_indices=False)
-            for part in neighbours[:3]
-        )
+        index, weight, owner = _block(neighbours, block)
         return totals.at[owner].add(
             chunk_sums(index, weight, owner), indices_are_sorted=True, mode="promise_in_bounds"
         )

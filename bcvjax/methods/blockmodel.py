@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from bcvjax.kernels.arrays import TINY, ArrayLike, Count, Flag, Scalar, full_precision
@@ -40,6 +41,10 @@ class Problem(NamedTuple):
         return self._replace(
             entries=self.entries.transposed(), degrees=self.degrees[::-1], pairs=self.pairs[::-1]
         )
+
+    def margins(self, axis: int) -> tuple[Float[np.ndarray, " n"], Float[np.ndarray, " n"]]:
+        """One side's degrees and pairs, on the host and in float64."""
+        return np.asarray(self.degrees[axis], float), np.asarray(self.pairs[axis], float)
 
 
 class Side(NamedTuple):
@@ -192,6 +197,11 @@ def refine(problem: Problem, state: State, max_sweeps: Count, tolerance: Scalar)
     return Refined(state, rates, bound, degree_bounds, sweeps, gain <= tolerance)
 
 
+def in_parts(losses: Float[Array, " nodes"]) -> Float[Array, " parts"]:
+    """Sums over interleaved sets of nodes, whose spread gives a standard error."""
+    return jnp.pad(losses, (0, -losses.size % LOSS_PARTS)).reshape(-1, LOSS_PARTS).sum(0)
+
+
 @jax.jit
 @full_precision
 def held_out_loss(held_out: Entries, state: State, rates: Float[Array, "width width"]) -> Array:
@@ -201,9 +211,6 @@ def held_out_loss(held_out: Entries, state: State, rates: Float[Array, "width wi
     def degree_loss(entries: Entries, left: Array, right: Array) -> Float[Array, " nodes"]:
         observed, expected = row_sums(entries.values), (left * pair_product(entries, right)).sum(1)
         return jax.scipy.special.xlogy(observed, observed / (expected + TINY)) - observed + expected
-
-    def in_parts(losses: Float[Array, " nodes"]) -> Float[Array, " parts"]:
-        return jnp.pad(losses, (0, -losses.size % LOSS_PARTS)).reshape(-1, LOSS_PARTS).sum(0)
 
     return jnp.stack(
         [

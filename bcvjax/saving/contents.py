@@ -42,6 +42,8 @@ class SavedComplexity:
 
 def take_apart(result: Fit) -> tuple[Header, Arrays]:
     arrays = {"block_matrix": result.block_matrix}
+    if result.unsaturated_rates is not None:
+        arrays["unsaturated_rates"] = result.unsaturated_rates
     header = {
         "network": _network_header(result.network),
         "options": _options_header(result),
@@ -69,7 +71,10 @@ def assemble(header: Header, arrays: Arrays) -> Fit:
         for side, shape in zip(SIDES, header["degree_shapes"], strict=True)
     )
     options, unit = _options(header["options"]), float(header["unit"])
-    fit = Fit(network, options, rows, columns, arrays["block_matrix"], header["likelihood"], unit)
+    blocks, rates = arrays["block_matrix"], arrays.get("unsaturated_rates")
+    fit = Fit(
+        network, options, rows, columns, blocks, header["likelihood"], unit, unsaturated_rates=rates
+    )
     _check_shapes(fit)
     if header["search"] is None:
         return fit
@@ -95,6 +100,8 @@ def _folder(arrays: Arrays, folder: str) -> Arrays:
 
 
 def _check_shapes(fit: Fit) -> None:
+    if fit.rates.shape != fit.block_matrix.shape:
+        raise ValueError("its arrays differ in size")
     for groups, nodes, k in zip(
         (fit.rows, fit.columns), fit.network.shape, fit.block_matrix.shape, strict=True
     ):

@@ -17,7 +17,7 @@ PER_BLOCK = 1.35
 PER_GROUP = 2.0
 PER_CROWDING = 2.5
 MOST_CROWDING = 0.125
-PER_SATURATION = 0.5
+PER_SATURATION = 0.3
 PER_NODE = 0.045
 MOST_VARIANCE = 0.65
 
@@ -58,20 +58,19 @@ def check_room(folds: Folds, path: Path, chains: int) -> None:
 class Candidates:
     """The candidates of one likelihood, fitted on several folds in step."""
 
-    def __init__(self, folds: Folds, count: int, is_binary: bool, likelihood: str) -> None:
+    def __init__(
+        self, folds: Folds, count: int, is_binary: bool, likelihood: str, saturates: bool
+    ) -> None:
         self._folds, self._is_binary, self.likelihood = folds, is_binary, likelihood
-        self.shape = folds.shape
+        self.shape, self.saturates = folds.shape, saturates
         self.chains = folds.workers.map(
-            lambda index: Chain(folds, index, is_binary, likelihood), range(count)
+            lambda index: Chain(folds, index, is_binary, likelihood, saturates), range(count)
         )
         self._share = max(sum(chain.held_out_share for chain in self.chains), 1e-9)
         # Binary entries vary less than counts, so their Poisson loss understates a gap.
         self._nats = 1 / max(1 - folds.edges / folds.pairs, 0.01) if is_binary else 1
         self._saturation, self._misfits = 0.0, np.zeros(2)
-        problem = self.chains[0].problem
-        degrees, pairs = (
-            [np.asarray(x, float) for x in sides] for sides in (problem.degrees, problem.pairs)
-        )
+        degrees, pairs = zip(*map(self.chains[0].problem.margins, (0, 1)), strict=True)
         if likelihood == "poisson" and folds.options.degree_correction is not False:
             variances = np.minimum(list(map(activity_variance, degrees, pairs)), MOST_VARIANCE)
             self._misfits = PER_NODE * np.square(variances) * folds.shape
@@ -112,8 +111,8 @@ class Candidates:
         return per_block * k[0] * k[1] + per_group * (k[0] + k[1]) + allowances
 
     def allowance(self, k: K) -> float:
-        """The nats that `k` groups gain from saturated hubs alone."""
-        return PER_SATURATION * self._saturation * np.log(k[0] * k[1]) * (min(k) > 1)
+        """The nats that `k` groups gain because hubs do not saturate quite as the model says."""
+        return PER_SATURATION * self._saturation * np.log(k[0] * k[1])
 
     def is_exhausted(self) -> bool:
         """Whether the search has used up its work."""
@@ -129,7 +128,17 @@ class Candidates:
         for chain in self.chains:
             chain.forget_all_but(kept)
 
-    def whole_loss(self, k: K) -> Float[np.ndarray, " parts"]:
-        """Estimates of the held-out loss of all entries, degrees included."""
-        parts = np.concatenate([chain.held_out(k).whole for chain in self.chains])
+    def whole_loss(self, k: K, saturated: bool = False) -> Float[np.ndarray, " parts"]:
+        """Estimates of the held-out loss of all entries, degrees included.
+
+        With `saturated`, they compare with those of a search whose edges saturate.
+        """
+        parts = np.concatenate(
+            [
+                chain.held_out_as_saturated(k)
+                if saturated and not self.saturates
+                else chain.held_out(k).whole
+                for chain in self.chains
+            ]
+        )
         return parts * parts.size / self._share

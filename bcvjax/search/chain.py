@@ -8,10 +8,12 @@ from jaxtyping import Array, Float
 
 from bcvjax.kernels.arrays import padded_groups
 from bcvjax.kernels.sparse import FEW_EDGES, sharing_layout
+from bcvjax.kernels.split import Entries
 from bcvjax.methods.blockmodel import Model, Problem, Side, State, held_out_loss, refine
 from bcvjax.methods.degrees import EQUAL
 from bcvjax.methods.moves import resize, split_block
 from bcvjax.methods.problem import Taming, dispersion, prepare
+from bcvjax.methods.saturation import cost_of_ignoring, held_out_lift, impute, mean_of
 from bcvjax.methods.starts import spectral_embedding, spectral_side
 from bcvjax.options import K
 from bcvjax.search.degrees import has_separate_modes
@@ -31,6 +33,15 @@ FIRST_SHAPE = 5.0
 FULLY_CORRECTED_SHAPE = 1.0
 PILOT_GROUPS = 6
 PILOT_ROUNDS = 3
+SWEEPS_PER_IMPUTATION = 6
+# A fit that is far from its parent's evidence needs it only to this share of the gap.
+GAP_PRECISION = 0.1
+# In nats, and less than any group costs.
+HARMLESS_SATURATION = 3.0
+
+
+class Saturation(Exception):  # noqa: N818
+    """A fit has hubs whose means near 1, so the search must start again with `saturates`."""
 
 
 class Fitted(NamedTuple):
@@ -50,17 +61,24 @@ class HeldOut(NamedTuple):
 
 
 class Chain:
-    """The best fit so far of each candidate. Fits see this fold's training entries only."""
+    """The best fit so far of each candidate. Fits see this fold's training entries only.
 
-    def __init__(self, folds: Folds, index: int, is_binary: bool, likelihood: str) -> None:
-        self._folds, self._index = folds, index
+    `problem` has those entries. If edges saturate, sweeps see the counts imputed for them.
+    """
+
+    def __init__(
+        self, folds: Folds, index: int, is_binary: bool, likelihood: str, saturates: bool
+    ) -> None:
+        self._folds, self._index, self._saturates = folds, index, saturates
+        self._imputed_from: Fitted | None = None
+        self._correction = 0.0
         self._key = folds.key ^ np.array([index + 1, 0], np.uint32)
         self._embedding: Any = None
         self._tried: set[tuple[K, K | None, float | None]] = set()
         self._held_out: dict[K, HeldOut] = {}
         self.fits: dict[K, Fitted] = {}
         self.work = 0
-        """EM sweeps so far, each counted by its width."""
+        """EM sweeps and imputations so far, each counted by its width."""
 
         is_bernoulli, correction = likelihood == "bernoulli", folds.options.degree_correction
         is_equal = is_bernoulli or correction is False
@@ -68,22 +86,15 @@ class Chain:
         shape = EQUAL if is_equal else FIRST_SHAPE if learns else FULLY_CORRECTED_SHAPE
         self._first_shape = np.float32(shape)
         self._model = Model(np.bool_(is_bernoulli), np.bool_(learns))
+        self._may_saturate = is_binary and not is_equal and not saturates
         self._scores_degrees = np.ones(2, bool)
         if is_binary:
             self._prepare(None)
         else:
             self._tame_weights(may_level=not is_equal)
         if not is_equal:
-            self._scores_degrees = np.array(
-                [
-                    learns and has_separate_modes(np.asarray(d, float), np.asarray(n, float))
-                    for d, n in zip(self.problem.degrees, self.problem.pairs, strict=True)
-                ]
-            )
-
-    @property
-    def problem(self) -> Problem:
-        return self._problems[0]
+            margins = map(self.problem.margins, (0, 1))
+            self._scores_degrees = np.array([learns and has_separate_modes(*m) for m in margins])
 
     def improve(self, k: K, parent: K | None) -> None:
         """Fit `k` from the spectrum or from a parent, unless that was tried.
@@ -100,7 +111,12 @@ class Chain:
         else:
             # A weak new group takes many sweeps to pull ahead of a spurious one.
             finalists = 2 if sum(k) > sum(parent) else 1
-            found = self.best_of(self._resized_starts(source.state, parent, k), 1, finalists)
+            self.impute_from(source)
+            found = self.best_of(
+                self._resized_starts(source.state, parent, k), 1, finalists, source
+            )
+        if self._may_saturate and cost_of_ignoring(*found[:2]) > HARMLESS_SATURATION:
+            raise Saturation
         if k not in self.fits or found.evidence > self.fits[k].evidence + REFIT_GAIN:
             self.fits[k] = found
             self._held_out.pop(k, None)
@@ -110,51 +126,89 @@ class Chain:
         if k not in self._held_out:
             fit = self.fits[k]
             terms = np.asarray(launch(held_out_loss, self._test, fit.state, fit.rates), float)
+            if self._saturates:
+                terms[0] -= launch(held_out_lift, self._test, fit.state, fit.rates)
             self._held_out[k] = HeldOut(terms[0], terms[0] - ~self._scores_degrees @ terms[1:])
         return self._held_out[k]
+
+    def held_out_as_saturated(self, k: K) -> Float[np.ndarray, " parts"]:
+        """A Bernoulli fit's whole held-out loss, by the rule that scores a saturating fit."""
+        scored = self._test, self.fits[k].state, mean_of(np.asarray(self.fits[k].rates))
+        losses = np.asarray(launch(held_out_loss, *scored)[0], float)
+        return losses - np.asarray(launch(held_out_lift, *scored))
+
+    def impute_from(self, fit: Fitted) -> None:
+        """If edges saturate, let later sweeps see the counts that `fit` puts behind them."""
+        if self._saturates and fit is not self._imputed_from:
+            problem, correction = launch(impute, self.problem, fit.state, fit.rates)
+            self._work_on(problem)
+            self._imputed_from, self._correction = fit, float(correction)
+            self.work += len(fit.rates)
 
     def forget_all_but(self, kept: set[K]) -> None:
         """Free other fits. Their attempts may then be made again."""
         self.fits = {k: fit for k, fit in self.fits.items() if k in kept}
         self._tried = {attempt for attempt in self._tried if attempt[0] in kept}
 
-    def best_of(self, starts: list[State], patience: int = 1, finalists: int = 1) -> Fitted:
+    def best_of(
+        self,
+        starts: list[State],
+        patience: int = 1,
+        finalists: int = 1,
+        parent: Fitted | None = None,
+    ) -> Fitted:
         """Try each start for a few sweeps, and run the leaders to convergence."""
-        limit = MAX_SWEEPS * patience
-        if len(starts) == 1:
-            return self._refine(starts[0], limit, patience)
+        if len(starts) == 1 and not self._saturates:
+            return self._refine(starts[0], MAX_SWEEPS * patience, patience)
         leaders: list[Fitted] = []
         for start in starts:
             leaders.append(self._refine(start, TRIAL_SWEEPS, patience))
             leaders = sorted(leaders, key=lambda trial: -trial.evidence)[:finalists]
         finals = (
-            trial if trial.converged else self._refine(trial.state, limit, patience)
+            self._converge(trial, patience, parent)
             for trial in leaders
             if not trial.evidence < leaders[0].evidence - CLOSE_TRIAL
         )
         return max(finals, key=lambda fit: fit.evidence)
 
+    def _converge(self, fit: Fitted, patience: int, parent: Fitted | None) -> Fitted:
+        limit = MAX_SWEEPS * patience
+        if not self._saturates:
+            return fit if fit.converged else self._refine(fit.state, limit, patience)
+        for _ in range(limit // SWEEPS_PER_IMPUTATION):
+            self.impute_from(fit)
+            before, fit = fit.evidence, self._refine(fit.state, SWEEPS_PER_IMPUTATION, patience)
+            gap = abs(fit.evidence - parent.evidence) if parent else 0
+            least = SWEEPS_PER_IMPUTATION * self._tolerance / patience
+            if fit.evidence - before < least + GAP_PRECISION * gap:
+                break
+        return fit
+
     def _refine(self, state: State, sweeps: int, patience: int = 1) -> Fitted:
-        tolerance = np.float32((SWEEP_GAIN + ROUNDING * self.counts) / patience)
-        found = launch(refine, self.problem, state, np.int32(sweeps), tolerance)
+        tolerance = np.float32(self._tolerance / patience)
+        found = launch(refine, self._problems[0], state, np.int32(sweeps), tolerance)
         unscored = ~self._scores_degrees @ np.asarray(found.degree_bounds, float)
+        evidence = float(found.bound) - float(unscored) + self._correction
         self.work += int(found.sweeps) * len(found.rates)
-        return Fitted(
-            found.state, found.rates, float(found.bound) - float(unscored), bool(found.converged)
-        )
+        return Fitted(found.state, found.rates, evidence, bool(found.converged))
 
     def _prepare(self, taming: Taming | None) -> None:
         self.taming, self._embedding = taming, None
         adjacency, table = self._folds.fold(self._index)
         problem, test, share = prepare(adjacency, table, taming, self._model)
-        training, self._test = (
-            part._replace(values=sharing_layout(part.values, adjacency))
-            for part in (problem.entries, test)
-        )
-        problem = problem._replace(entries=training)
-        self._problems = problem, problem.transposed()
+        self.problem, self._test = self._work_on(problem), self._stored_once(test)
         self.held_out_share = float(share)
-        self.counts = np.asarray(self.problem.degrees[0], float).sum()
+        self.counts = self.problem.margins(0)[0].sum()
+        self._tolerance = SWEEP_GAIN + ROUNDING * self.counts
+
+    def _work_on(self, problem: Problem) -> Problem:
+        problem = problem._replace(entries=self._stored_once(problem.entries))
+        self._problems = problem, problem.transposed()
+        return problem
+
+    def _stored_once(self, entries: Entries) -> Entries:
+        adjacency, _ = self._folds.fold(self._index)
+        return entries._replace(values=sharing_layout(entries.values, adjacency))
 
     def _tame_weights(self, may_level: bool) -> None:
         """Alternate between pilot fits and the taming that their residuals call for."""
@@ -194,7 +248,7 @@ class Chain:
     def _resized_starts(self, state: State, parent: K, k: K) -> list[State]:
         state = _with_width(state, self._width(*k, *parent))
         if k == (parent[0] + 1, parent[1] + 1):
-            return list(launch(split_block, self.problem, state))[: parent[0]]
+            return list(launch(split_block, self._problems[0], state))[: parent[0]]
         axis = int(parent[0] == k[0])
         if k[axis] > parent[axis]:
             distinct = 1 + min(3, parent[axis] // (k[axis] - parent[axis]))
@@ -213,13 +267,18 @@ class Chain:
         one, scalar = np.int32(1), np.float32(1)
         blanks = [np.broadcast_to(scalar, (n, width)) for n in self.problem.entries.values.shape]
         state = State(*(Side(blank, blank, scalar, one) for blank in blanks))
+        rates = np.ones((width, width), np.float32)
         compile_ahead(
             (refine, self.problem, state, one, scalar),
-            (held_out_loss, self._test, state, np.ones((width, width), np.float32)),
+            (held_out_loss, self._test, state, rates),
             (resize, self._problems[0], state, one),
             (resize, self._problems[1], state.transposed(), one),
             (split_block, self.problem, state),
         )
+        if self._saturates:
+            compile_ahead(
+                (impute, self.problem, state, rates), (held_out_lift, self._test, state, rates)
+            )
 
 
 def _with_width(state: State, width: int) -> State:

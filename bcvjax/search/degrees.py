@@ -1,5 +1,7 @@
 """What the degrees alone say: how unequal they are, their modes, and whether hubs saturate."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from jaxtyping import Float
 from scipy.optimize import nnls
@@ -14,13 +16,13 @@ _NOISE = 8.0
 
 
 def saturation(
-    degrees: list[Float[np.ndarray, " _"]],
-    pairs: list[Float[np.ndarray, " _"]],
+    degrees: Sequence[Float[np.ndarray, " _"]],
+    pairs: Sequence[Float[np.ndarray, " _"]],
     shape: tuple[int, int],
 ) -> float:
     """The nats per pair that a Poisson model of binary degrees loses by expecting more than 1.
 
-    Groups of hubs win these nats back although the network has no such groups.
+    It measures how much of the network rests on the guessed shape of the saturation.
     """
     levels, shares = [], []
     for axis in (0, 1):

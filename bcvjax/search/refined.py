@@ -1,15 +1,19 @@
 """The refined method on the host: which likelihood to use, and the final fit."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import numpy as np
+from jaxtyping import Float
 
 from bcvjax.groups import Groups, fill_empty
 from bcvjax.methods.blockmodel import Side
 from bcvjax.options import K
 from bcvjax.search.candidates import Candidates, check_room, folds_to_run
-from bcvjax.search.chain import Chain
+from bcvjax.search.chain import Chain, Fitted, Saturation
 from bcvjax.search.driver import Search, standard_error
 from bcvjax.search.folds import Folds
 from bcvjax.search.walk import Walk, thorough_path
@@ -20,13 +24,16 @@ CLASSES = 256
 DENSE = 0.15
 FINAL_PATIENCE = 4
 
+Result = TypeVar("Result")
+
 
 class FinalFit(NamedTuple):
-    """Both sides, and the mean count of an entry under the taming."""
+    """Both sides, the mean count of an entry under the taming, and B if edges saturate."""
 
     sides: list[Groups]
     likelihood: str
     density: float
+    unsaturated_rates: Float[np.ndarray, "k1 k2"] | None
 
 
 class _Outcome(NamedTuple):
@@ -39,10 +46,19 @@ def _better(*outcomes: _Outcome) -> _Outcome:
     """The lower held-out loss. Bins of degree mimic groups, so more groups must win clearly."""
     simple, rich = sorted(outcomes, key=lambda outcome: np.prod(outcome.search.best))
     simple_k, rich_k = simple.search.best, rich.search.best
-    gaps = simple.candidates.whole_loss(simple_k) - rich.candidates.whole_loss(rich_k)
+    saturated = simple.candidates.saturates or rich.candidates.saturates
+    gaps = simple.candidates.whole_loss(simple_k, saturated)
+    gaps -= rich.candidates.whole_loss(rich_k, saturated)
     allowance = simple.candidates.allowance(rich_k) - simple.candidates.allowance(simple_k)
     margin = 0 if simple_k == rich_k else standard_error(gaps) + 2 * allowance
     return rich if gaps.mean() > margin else simple
+
+
+def _minding_hubs(job: Callable[[bool], Result]) -> Result:
+    """Run `job(saturates)` the quick way, and again if that meets hubs that saturate."""
+    with suppress(Saturation):
+        return job(False)
+    return job(True)
 
 
 class RefinedMethod:
@@ -68,14 +84,17 @@ class RefinedMethod:
 
     def run(self, search: Search) -> str:
         """Search, and say why it stopped."""
-        outcomes = [self._search_with(name, search.fresh()) for name in self._likelihoods()]
+        outcomes = [
+            _minding_hubs(partial(self._search_with, name, search)) for name in self._likelihoods()
+        ]
         outcome = outcomes[0] if len(outcomes) == 1 else _better(*outcomes)
         self._chosen = outcome.candidates
         search.record(outcome.search.scores)
         return outcome.reason
 
-    def _search_with(self, likelihood: str, search: Search) -> _Outcome:
-        candidates = Candidates(self._folds, self.folds_run, self._is_binary, likelihood)
+    def _search_with(self, likelihood: str, bounds: Search, saturates: bool) -> _Outcome:
+        search = bounds.fresh()
+        candidates = Candidates(self._folds, self.folds_run, self._is_binary, likelihood, saturates)
         if not self._folds.options.candidates:
             return _Outcome(candidates, search, Walk(search, candidates).run())
         for k in self._folds.options.candidates:
@@ -89,20 +108,28 @@ class RefinedMethod:
         if self._chosen is None and len(self._likelihoods()) > 1:
             folds.split()
             self.run(Search(k, k, lambda *_: None))
-        likelihood = self._chosen.likelihood if self._chosen else self._likelihoods()[0]
-        starts = [chain.fits[k].state for chain in self._chosen.chains] if self._chosen else []
+        if self._chosen is None:
+            return _minding_hubs(partial(self._fit_all, k, [], self._likelihoods()[0]))
+        likelihood, saturates = self._chosen.likelihood, self._chosen.saturates
+        fits = jax.device_get([chain.fits[k] for chain in self._chosen.chains])
         self._chosen = None
-        chain = Chain(folds, folds.count, self._is_binary, likelihood)
-        if not starts:
+        return self._fit_all(k, fits, likelihood, saturates)
+
+    def _fit_all(self, k: K, fits: list[Fitted], likelihood: str, saturates: bool) -> FinalFit:
+        folds = self._folds
+        chain = Chain(folds, folds.count, self._is_binary, likelihood, saturates)
+        if not fits:
             path = thorough_path(k, folds.shape)
             check_room(folds, path, 1)
             for step in path:
                 chain.improve(*step)
-            starts = [chain.fits[k].state]
-        fit = chain.best_of(jax.device_get(starts), FINAL_PATIENCE)
+            fits = [chain.fits[k]]
+        chain.impute_from(fits[0])
+        fit = chain.best_of([fit.state for fit in fits], FINAL_PATIENCE)
         divisors = chain.taming.divisors if chain.taming else (None, None)
         sides = [_groups(fit.state[a], folds.shape[a], divisors[a]) for a in (0, 1)]
-        return FinalFit(sides, likelihood, float(chain.problem.density))
+        rates = np.asarray(fit.rates, float)[: k[0], : k[1]] if saturates else None
+        return FinalFit(sides, likelihood, float(chain.problem.density), rates)
 
 
 def _groups(side: Side, nodes: int, divisors: Any) -> Groups:

@@ -40,10 +40,10 @@ def next_taming(
     problem: Problem, taming: Taming, dispersions: list[Any], parameters: int, may_level: bool
 ) -> Taming:
     """Rescale so that the pilot's dispersion is 1, on busy and quiet nodes alike."""
-    pairs = np.asarray(problem.pairs[0], float).sum()
+    pairs = problem.margins(0)[1].sum()
     levels, unit = [], 0.0
     for axis, (residuals, expected) in enumerate(np.asarray(side, float) for side in dispersions):
-        degrees, seen = (np.asarray(x[axis], float) for x in (problem.degrees, problem.pairs))
+        degrees, seen = problem.margins(axis)
         theta = _activity(problem, axis)
         # Levelling the degrees would erase groups that differ by nothing else.
         is_levelled = may_level and not has_separate_modes(degrees, seen)
@@ -53,7 +53,7 @@ def next_taming(
 
 
 def _activity(problem: Problem, axis: int) -> Nodes:
-    degrees, pairs = (np.asarray(x[axis], float) for x in (problem.degrees, problem.pairs))
+    degrees, pairs = problem.margins(axis)
     return (degrees + 1) / (float(problem.density) * pairs + 1)
 
 
@@ -71,7 +71,7 @@ def _growth(theta: Nodes, residuals: Nodes, expected: Nodes) -> float:
 
 
 def _retamed(problem: Problem, taming: Taming, levels: list[Nodes], unit: float) -> Taming:
-    total, pairs = (np.asarray(x[0], float).sum() for x in (problem.degrees, problem.pairs))
+    total, pairs = (x.sum() for x in problem.margins(0))
     unit = max(unit, total / np.clip(pairs, MOST_COUNTS, 10 * MOST_COUNTS)) if total else 1
     divisors = [taming.divisors[axis] * levels[axis] for axis in (0, 1)]
     means = [_activity(problem, axis) / levels[axis] for axis in (0, 1)]

@@ -11,6 +11,7 @@ import bcvjax as bcv
 from bcvjax.methods.blockmodel import Model, State, held_out_loss, refine
 from bcvjax.methods.moves import resize, split_block
 from bcvjax.methods.problem import dispersion, prepare
+from bcvjax.methods.saturation import held_out_lift, impute
 from bcvjax.methods.starts import spectral_embedding, spectral_side
 from bcvjax.search.weights import untamed
 
@@ -38,6 +39,8 @@ def test_every_program_lowers_without_host_callbacks(planted, platform):
     lower(resize, problem, state, count)
     lower(split_block, problem, state)
     lower(held_out_loss, test, state, rates)
+    lower(impute, problem, state, rates)
+    lower(held_out_lift, test, state, rates)
     lower(dispersion, problem, state, rates)
 
 

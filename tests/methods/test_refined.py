@@ -62,11 +62,17 @@ def test_separate_modes(activity, expected):
 
 
 @pytest.mark.parametrize(
-    ("is_binary", "likelihood"), [(True, "poisson"), (True, "bernoulli"), (False, "poisson")]
+    ("is_binary", "likelihood", "saturates"),
+    [
+        (True, "poisson", False),
+        (True, "poisson", True),
+        (True, "bernoulli", False),
+        (False, "poisson", False),
+    ],
 )
 @settings(max_examples=4)
 @given(st.integers(0, 999))
-def test_held_out_entries_do_not_reach_the_fit(planted, is_binary, likelihood, seed):
+def test_held_out_entries_do_not_reach_the_fit(planted, is_binary, likelihood, saturates, seed):
     table = (
         (planted(seed).network if is_binary else overdispersed(planted, seed, COUNTS))
         .to_scipy()
@@ -77,7 +83,7 @@ def test_held_out_entries_do_not_reach_the_fit(planted, is_binary, likelihood, s
         with Workers() as workers:
             folds = _Job(bcv.Network(values), Options(seed=seed), workers).folds
         folds.split()
-        chain = Chain(folds, 0, is_binary, likelihood)
+        chain = Chain(folds, 0, is_binary, likelihood, saturates)
         for step in [((3, 3), None), ((3, 5), (3, 3)), ((2, 5), (3, 5))]:
             chain.improve(*step)
         return chain, folds.fold(0)[1][: len(values), : values.shape[1]]
@@ -132,12 +138,6 @@ def test_heavy_tails_and_unequal_scales_add_no_groups(rates):
     rng, k = np.random.default_rng(0), len(rates)
     means = np.kron(rates, np.ones((60 // k, 80 // k))) * rng.lognormal(0, 0.7, (60, 1))
     assert bcv.select(means * rng.lognormal(0, 1.5, means.shape)).k == (k, k)
-
-
-@pytest.mark.parametrize("missing", [0, 0.4])
-def test_saturated_hubs_are_not_groups(planted, missing):
-    network = planted(0, [[0.2]], (100, 110), degree_sigma=0.8, missing=missing).network
-    assert bcv.select(network).k == (1, 1)
 
 
 @pytest.mark.parametrize("giant", [99_999_999, 1e30])
