@@ -7,7 +7,7 @@ import jax
 from networks import cell
 from rivals import scipy_algorithm1
 
-import bcvjax as bcv
+from bcvjax import sweep
 
 CELL = {"setting": "table1-3x3", "proportions": "balanced", "r": 0.1, "n": 100}
 
@@ -32,7 +32,7 @@ def main() -> None:
     for batch in dict.fromkeys([None, arguments.batch]):
         for state in ("cold", "compiled"):
             start = time.perf_counter()
-            rate = bcv.sweep.run(spec, batch=batch, progress=False).recovery().both_rate[0]
+            rate = sweep.run(spec, batch=batch, progress=False).recovery().both_rate[0]
             seconds = time.perf_counter() - start
             name = f"sweep, {state}" + (f", batch {batch}" if batch else "")
             print(f"{name:28}{seconds:9.1f}{baseline / seconds:7.1f}{rate:14.2f}")

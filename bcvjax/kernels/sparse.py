@@ -50,7 +50,7 @@ FittedFunction: TypeAlias = Callable[
 
 def padded_nodes(count: int) -> int:
     """The length of the arrays that hold a side of `count` nodes."""
-    return round_up(count, smallest=128, fine_from=1024)
+    return round_up(count, smallest=128, fine_from=256)
 
 
 def pack(matrix: Any, missing: Any = None) -> Sparse:
