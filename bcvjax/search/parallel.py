@@ -4,6 +4,8 @@ import contextvars
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
@@ -12,6 +14,9 @@ import psutil
 from jaxtyping import UInt32
 
 Result = TypeVar("Result")
+
+# Half of what Linux allows by default. A program takes about 200, and JAX keeps every program.
+MOST_MAPPINGS = 32_000
 
 threads = contextvars.ContextVar[int | None]("threads", default=None)
 """Caps the threads of one search. A caller that runs many searches at once sets it to 1."""
@@ -53,6 +58,17 @@ def _compile(program: Any, arguments: list[Any]) -> None:
     program.lower(*arguments).compile()
 
 
+@lru_cache(maxsize=1)
+def _make_room(_programs: int) -> None:
+    """Drop compiled programs before they use up the memory mappings, which would crash the process.
+
+    Counting the mappings is slow, so it is done only when the number of programs has changed.
+    """
+    if psutil.LINUX and Path("/proc/self/maps").read_bytes().count(b"\n") > MOST_MAPPINGS:
+        _foreseen.clear()
+        jax.clear_caches()
+
+
 def seed_key(seed: int) -> UInt32[np.ndarray, " 2"]:
     """The random key of a seed, made without compiling anything."""
     return np.array([seed >> 32, seed & 0xFFFFFFFF], np.uint32)
@@ -61,6 +77,8 @@ def seed_key(seed: int) -> UInt32[np.ndarray, " 2"]:
 def devices() -> list[Any]:
     """Every local device, unless the caller chose one with `jax.default_device`."""
     chosen = jax.config.jax_default_device  # type: ignore[attr-defined]
+    if isinstance(chosen, str):
+        return jax.local_devices(backend=chosen)[:1]
     return [chosen] if chosen is not None else jax.local_devices()
 
 
@@ -75,6 +93,8 @@ class Workers:
     def __init__(self) -> None:
         self._chosen = jax.config.jax_default_device  # type: ignore[attr-defined]
         self.devices = devices()
+        with _lock:
+            _make_room(len(self.devices[0].client.live_executables()))
         self.count = threads.get() or max(usable_cores(), len(self.devices))
         self._pool = ThreadPoolExecutor(self.count, thread_name_prefix="bcvjax")
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import jax
@@ -13,16 +14,13 @@ import numpy as np
 from bcvjax.limits import available_memory
 from bcvjax.search import parallel
 from bcvjax.sweep._batching import Batch
-from bcvjax.sweep._design import digest
 from bcvjax.sweep._result import Record
 from bcvjax.sweep._trial import Trial, batches, by_cell, model_of, run_trial
 
 MAX_BATCH = 32
-CELLS_AT_ONCE = 12
 _BYTES_PER_ENTRY = 200
 _BYTES_PER_NODE = 10_000
 _BYTES_PER_SPLIT = 30_000_000
-_cells_compiled: set[str] = set()
 
 
 def run_locally(
@@ -32,16 +30,15 @@ def run_locally(
     devices = parallel.devices()
     on_cpu = devices[0].platform == "cpu"
     lanes = workers or (max(parallel.usable_cores(), len(devices)) if on_cpu else len(devices))
-    every_cell = by_cell(trials)
-    for first in range(0, len(every_cell), CELLS_AT_ONCE):
-        cells = every_cell[first : first + CELLS_AT_ONCE]
-        _limit_programs(cells)
-        rooms, work = [_room(cell[0], devices) for cell in cells], []
-        for cell, room in zip(cells, rooms, strict=True):
+    # A cell too large to run in every lane at once does not hold back the others.
+    sized = ((_room(cell[0], devices), cell) for cell in by_cell(trials))
+    for usable, cells in groupby(sized, key=lambda pair: min(pair[0], lanes)):
+        work = []
+        for room, cell in cells:
             # On a CPU, plain threads are faster: a vmapped k-means waits for its slowest member.
             size = batch or (1 if on_cpu else min(MAX_BATCH, -(-len(cell) // lanes)))
             work += batches(cell, min(size, max(room // lanes, 1)))
-        yield from _Lanes(work).run(devices, min(lanes, len(work), *rooms))
+        yield from _Lanes(work).run(devices, min(usable, len(work)))
 
 
 class _Lanes:
@@ -91,12 +88,3 @@ def _room(trial: Trial, devices: list[Any]) -> int:
     if stats := devices[0].memory_stats():
         free = min(free, (stats["bytes_limit"] - stats["bytes_in_use"]) * len(devices))
     return max(int(free / 2 / (needed + _BYTES_PER_SPLIT)), 1)
-
-
-def _limit_programs(cells: list[list[Trial]]) -> None:
-    """JAX keeps every program, and a few hundred use up a process's memory mappings."""
-    coming = {digest(cell[0].network) for cell in cells}
-    if len(_cells_compiled | coming) > CELLS_AT_ONCE:
-        _cells_compiled.clear()
-        jax.clear_caches()
-    _cells_compiled.update(coming)

@@ -13,6 +13,7 @@ from bcvjax.methods.moves import resize, split_block
 from bcvjax.methods.problem import dispersion, prepare
 from bcvjax.methods.saturation import held_out_lift, impute
 from bcvjax.methods.starts import spectral_embedding, spectral_side
+from bcvjax.search import parallel
 from bcvjax.search.weights import untamed
 
 
@@ -66,3 +67,21 @@ assert used == set(jax.local_devices())
     found, expected = bcv.load(tmp_path / "result.bcv"), bcv.select(network, method=method)
     np.testing.assert_array_equal(found.column_labels, expected.column_labels)
     np.testing.assert_allclose(found.losses.loss.min(), expected.losses.loss.min(), rtol=1e-3)
+
+
+def test_a_device_may_be_chosen_by_its_platform(planted):
+    network = planted().network
+    with jax.default_device("cpu"):
+        assert parallel.devices() == jax.local_devices(backend="cpu")[:1]
+        assert bcv.fit(network, k=1, method="paper").k == (1, 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits memory mappings.")
+@pytest.mark.parametrize(("limit", "clearings"), [(10, 1), (10**6, 0)])
+def test_programs_are_dropped_before_they_use_up_the_mappings(monkeypatch, limit, clearings):
+    cleared = []
+    monkeypatch.setattr(parallel, "MOST_MAPPINGS", limit)
+    monkeypatch.setattr(jax, "clear_caches", lambda: cleared.append(True))
+    parallel._make_room.cache_clear()
+    with parallel.Workers():
+        assert len(cleared) == clearings
