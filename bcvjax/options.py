@@ -23,7 +23,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
 _LEAST = {"seed": 0, "folds": 2, "splits": 1, "patience": 1, "restarts": 1, "repeats": 1}
 METHOD_OPTIONS = {
     "paper": ("penalty_constant", "penalty_factor", "complexity", "restarts", "patience"),
-    "refined": ("degree_correction", "likelihood", "thorough"),
+    "refined": ("degree_correction", "likelihood"),
 }
 
 

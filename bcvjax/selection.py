@@ -47,9 +47,10 @@ def select(data: Any, *, progress: bool | Progress = False, **options: Any) -> S
             on this share (0.9).
         split: "exact" draws each pair's fold separately even on a large network.
         repeats: Selections on new splits, for `k_frequencies` and `co_assignment`.
+        thorough: Take no shortcut on a large network. The refined method runs every fold with no
+            limit on work, and the paper's restarts k-means on every node, to a tighter tolerance.
         degree_correction: Refined only. True or False in place of learning it for each side.
         likelihood: Refined only. "poisson" or "bernoulli" in place of choosing by held-out loss.
-        thorough: Refined only. Run every fold, with no limit on work, even on a large network.
         patience: Paper only. Steps without improvement that end the search (3).
         penalty_constant, penalty_factor, complexity: Paper only. C of equation 4.1 (0.01), or λ
             itself, and the function d(K1, K2) (their product).

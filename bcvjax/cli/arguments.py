@@ -94,12 +94,12 @@ def _add_selection(command: argparse.ArgumentParser) -> None:
     add("--train-share", type=float, metavar="W", help="each split's share (default: 0.9)")
     add("--split", choices=("auto", "exact"), help="exact draws every pair's fold separately")
     add("--repeats", type=int, metavar="N", help="select on N splits, and count each K")
+    add("--thorough", action="store_true", help="take no shortcut on a large network")
     add("--progress", action=switch, help="a bar on stderr (default: on a terminal)")
 
     add = command.add_argument_group("the refined method").add_argument
     add("--degree-correction", action=switch, help="default: learned for each side")
     add("--likelihood", choices=("poisson", "bernoulli"), help="default: the one that fits best")
-    add("--thorough", action="store_true", help="run every fold, with no limit on work")
 
     add = command.add_argument_group("the paper's method").add_argument
     add("--patience", type=int, metavar="N", help="steps without gain that end the search")

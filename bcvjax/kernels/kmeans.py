@@ -46,9 +46,15 @@ def kmeans(
     return cluster(draw(key, weights, max_k, restarts), points, weights, k, tolerance)
 
 
-def draw(key: RandomKey, weights: Float[Array, " points"], max_k: int, restarts: int) -> Draws:
+def draw(
+    key: RandomKey,
+    weights: Float[Array, " points"],
+    max_k: int,
+    restarts: int,
+    sampled: bool = True,
+) -> Draws:
     """Draw the seeding's random numbers and the evenly spread sample that restarts run on."""
-    size = min(SAMPLE_PER_CLUSTER * max(max_k, 8), len(weights))
+    size = min(SAMPLE_PER_CLUSTER * max(max_k, 8), len(weights)) if sampled else len(weights)
     seeding = restarts * max_k * SEEDING_TRIALS
     uniforms = jax.random.uniform(key, (seeding + size,), jnp.float32)
     counted = jnp.cumsum(weights > 0)

@@ -94,7 +94,7 @@ def no_embedding(adjacency: Matrix, width: int) -> Embedding:
     return np.zeros((rows, width), np.float32), np.zeros((columns, width), np.float32)
 
 
-@partial(jax.jit, static_argnames="restarts")
+@partial(jax.jit, static_argnames=("restarts", "sampled"))
 @full_precision
 def run_fold(
     key: RandomKey,
@@ -106,17 +106,19 @@ def run_fold(
     is_embedded: Flag,
     slack: Scalar = 1.0,
     restarts: int = RESTARTS,
+    sampled: bool = True,
 ) -> FoldResult:
     """A whole fold: mask, SVD (unless `is_embedded`), k-means, block means and held-out loss.
 
-    `slack` scales the tolerances of the SVD and of k-means.
+    `slack` scales the tolerances of the SVD and of k-means, whose restarts see every node
+    unless `sampled`.
     """
     width = np.shape(embedding[0])[1]
     keys = jax.random.split(jax.random.fold_in(key, fold), 3)
     training, test = take(adjacency, ~held_out), take(adjacency, held_out)
     parts = (training, test), (training.transposed(), test.transposed())
     weights = [mask.astype(jnp.float32) for mask in node_masks(adjacency)]
-    draws = [draw(keys[side], weights[side], width, restarts) for side in (0, 1)]
+    draws = [draw(keys[side], weights[side], width, restarts, sampled) for side in (0, 1)]
 
     def fresh_embedding() -> Embedding:
         svd = embed(keys[2], training, width, slack * SVD_TOLERANCE)

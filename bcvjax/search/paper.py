@@ -15,7 +15,7 @@ from bcvjax.search.folds import Folds
 from bcvjax.search.parallel import launch
 
 FINAL_RUNS = 4
-FINAL_SLACK = 0.01
+TIGHT_SLACK = 0.01
 
 
 def default_penalty_factor(density: float, shape: K, constant: float = 0.01) -> float:
@@ -64,7 +64,7 @@ class PaperMethod:
         for run in range(FINAL_RUNS):
             for count in sorted(set(k)):
                 result = self._run(
-                    whole, [(min(k), count)], padded_groups(max(k)), run, FINAL_SLACK
+                    whole, [(min(k), count)], padded_groups(max(k)), run, TIGHT_SLACK
                 )
                 rows += [result.rows] * (count == k[0])
                 columns += [result.columns] * (count == k[1])
@@ -106,8 +106,9 @@ class PaperMethod:
             make_plan(candidates, width),
             kept if is_embedded else no_embedding(adjacency, width),
             np.bool_(is_embedded),
-            np.float32(slack),
+            np.float32(TIGHT_SLACK if self._options.thorough else slack),
             restarts=self._options.restarts,
+            sampled=not self._options.thorough,
         )
         self._embeddings[fold] = result.embedding
         return result

@@ -121,3 +121,12 @@ def test_the_senate(shared):
     party = pd.read_csv(shared / "data/senate107/rows.csv", index_col=0).party[result.row_names]
     assert result.k[0] == 2 and result.k[1] >= 10
     assert 87 <= round(99 * (1 - misclustering(result.row_labels, party))) <= 91
+
+
+def test_a_thorough_run_clusters_many_nodes_as_well_as_scikit_learn():
+    model = bcv.simulate.setting("table2-3x6", "unbalanced", 0.2, 150)
+    network = bcv.simulate.sparse(model).network
+    points = np.linalg.svd(network.to_scipy().toarray(), full_matrices=False)[2][:3].T
+    labels = bcv.fit(network, k=(3, 4), method="paper", thorough=True).column_labels
+    spread = sum(np.square(x - x.mean(0)).sum() for x in (points[labels == g] for g in range(4)))
+    assert spread < 1.001 * KMeans(4, n_init=10, random_state=0).fit(points).inertia_
