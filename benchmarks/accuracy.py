@@ -1,9 +1,9 @@
 """How often the default method finds the planted K, and how well it predicts.
 
-    python benchmarks/accuracy.py [published] [cells] [degrees] [null] [shapes] [real] [known]
+    python benchmarks/accuracy.py [PART ...]
 
-The method was tuned on seeds below 1000, and this uses later ones. `shapes` and `real` need
-graph-tool (see rivals.py). `cells` reads the stored reproduction in paper/.
+The parts are listed at the end. The method was tuned on seeds below 1000, and this uses later ones.
+`shapes` and `real` need graph-tool (see rivals.py). `cells` reads the reproduction in paper/.
 """
 
 import sys
@@ -86,6 +86,21 @@ def degrees() -> None:
             print(f"{name}, {proportions}, log-normal degrees: {tally(found, draws[0][1])}")
 
 
+def hubs() -> None:
+    """Degrees so unequal, or blocks so dense, that many pairs of hubs are sure to be joined."""
+    for *key, sigma in [
+        ("table1-3x4", "balanced", 0.1, 200, 1.0),
+        ("table1-3x4", "balanced", 0.4, 100, 0.7),
+        ("table1-3x3", "unbalanced", 0.1, 300, 1.0),
+        ("table1-3x3", "balanced", 0.1, 200, 1.3),
+        ("table2-3x6", "balanced", 0.2, 200, 1.0),
+        ("table1-3x3", "balanced", 0.2, 400, 1.0),
+    ]:
+        draws = [cell(seed, *key, degree_sigma=sigma) for seed in seeds(10)]
+        print(f"{key}, σ {sigma}: {tally((bcv.select(n).k for n, _ in draws), draws[0][1])}")
+    print(f"no structure, σ 1: {recovery(BlockModel([[0.1]], (600, 800), degree_sigma=1), 10)}")
+
+
 def null() -> None:
     for sigma in (0, 0.7):
         for rate, shape in ((0.03, (300, 400)), (0.1, (300, 400)), (0.03, (900, 900))):
@@ -155,6 +170,7 @@ PARTS = {
     "published": published_cells,
     "cells": cells,
     "degrees": degrees,
+    "hubs": hubs,
     "null": null,
     "shapes": shapes,
     "real": real_networks,
