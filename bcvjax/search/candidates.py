@@ -66,11 +66,11 @@ class Candidates:
         self.chains = folds.workers.map(
             lambda index: Chain(folds, index, is_binary, likelihood, saturates), range(count)
         )
-        self._share = max(sum(chain.held_out_share for chain in self.chains), 1e-9)
+        self._share = max(sum(chain.training.held_out_share for chain in self.chains), 1e-9)
         # Binary entries vary less than counts, so their Poisson loss understates a gap.
         self._nats = 1 / max(1 - folds.edges / folds.pairs, 0.01) if is_binary else 1
         self._saturation, self._misfits = 0.0, np.zeros(2)
-        degrees, pairs = zip(*map(self.chains[0].problem.margins, (0, 1)), strict=True)
+        degrees, pairs = zip(*map(self.chains[0].training.observed.margins, (0, 1)), strict=True)
         if likelihood == "poisson" and folds.options.degree_correction is not False:
             variances = np.minimum(list(map(activity_variance, degrees, pairs)), MOST_VARIANCE)
             self._misfits = PER_NODE * np.square(variances) * folds.shape
@@ -105,7 +105,7 @@ class Candidates:
         # As in the corrected AIC, groups of few nodes overfit by more than their blocks' count.
         crowding = sum(min(k[axis] / self.shape[axis], MOST_CROWDING) for axis in (0, 1))
         per_block = PER_BLOCK * (1 + PER_CROWDING * crowding)
-        per_group = PER_GROUP + ROUNDING * self.chains[0].counts
+        per_group = PER_GROUP + ROUNDING * self.chains[0].training.counts
         # Activities are not quite Gamma, and extra groups mend that even with degrees unscored.
         allowances = self.allowance(k) + float(self._misfits @ np.log(k))
         return per_block * k[0] * k[1] + per_group * (k[0] + k[1]) + allowances

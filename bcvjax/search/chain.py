@@ -7,18 +7,18 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from bcvjax.kernels.arrays import padded_groups
-from bcvjax.kernels.sparse import FEW_EDGES, sharing_layout
-from bcvjax.kernels.split import Entries
-from bcvjax.methods.blockmodel import Model, Problem, Side, State, held_out_loss, refine
+from bcvjax.kernels.sparse import FEW_EDGES
+from bcvjax.methods.blockmodel import Model, Side, State, held_out_loss, refine
 from bcvjax.methods.degrees import EQUAL
 from bcvjax.methods.moves import resize, split_block
-from bcvjax.methods.problem import Taming, dispersion, prepare
+from bcvjax.methods.problem import Taming, dispersion
 from bcvjax.methods.saturation import cost_of_ignoring, held_out_lift, impute, mean_of
 from bcvjax.methods.starts import spectral_embedding, spectral_side
 from bcvjax.options import K
 from bcvjax.search.degrees import has_separate_modes
 from bcvjax.search.folds import Folds
 from bcvjax.search.parallel import compile_ahead, launch
+from bcvjax.search.training import Training
 from bcvjax.search.weights import first_taming, next_taming, untamed, with_new_knees
 
 TRIAL_SWEEPS = 3
@@ -61,19 +61,13 @@ class HeldOut(NamedTuple):
 
 
 class Chain:
-    """The best fit so far of each candidate. Fits see this fold's training entries only.
-
-    `problem` has those entries. If edges saturate, sweeps see the counts imputed for them.
-    """
+    """The best fit so far of each candidate. Fits see this fold's training entries only."""
 
     def __init__(
         self, folds: Folds, index: int, is_binary: bool, likelihood: str, saturates: bool
     ) -> None:
         self._folds, self._index, self._saturates = folds, index, saturates
-        self._imputed_from: Fitted | None = None
-        self._correction = 0.0
         self._key = folds.key ^ np.array([index + 1, 0], np.uint32)
-        self._embedding: Any = None
         self._tried: set[tuple[K, K | None, float | None]] = set()
         self._held_out: dict[K, HeldOut] = {}
         self.fits: dict[K, Fitted] = {}
@@ -93,7 +87,7 @@ class Chain:
         else:
             self._tame_weights(may_level=not is_equal)
         if not is_equal:
-            margins = map(self.problem.margins, (0, 1))
+            margins = map(self.training.observed.margins, (0, 1))
             self._scores_degrees = np.array([learns and has_separate_modes(*m) for m in margins])
 
     def improve(self, k: K, parent: K | None) -> None:
@@ -112,9 +106,8 @@ class Chain:
             # A weak new group takes many sweeps to pull ahead of a spurious one.
             finalists = 2 if sum(k) > sum(parent) else 1
             self.impute_from(source)
-            found = self.best_of(
-                self._resized_starts(source.state, parent, k), 1, finalists, source
-            )
+            starts = self._resized_starts(source.state, parent, k)
+            found = self.best_of(starts, finalists=finalists, parent=source)
         if self._may_saturate and cost_of_ignoring(*found[:2]) > HARMLESS_SATURATION:
             raise Saturation
         if k not in self.fits or found.evidence > self.fits[k].evidence + REFIT_GAIN:
@@ -124,25 +117,18 @@ class Chain:
     def held_out(self, k: K) -> HeldOut:
         """The loss of the fit of `k` on this fold's held-out entries."""
         if k not in self._held_out:
-            fit = self.fits[k]
-            terms = np.asarray(launch(held_out_loss, self._test, fit.state, fit.rates), float)
-            if self._saturates:
-                terms[0] -= launch(held_out_lift, self._test, fit.state, fit.rates)
+            terms = self.training.held_out(*self.fits[k][:2], self._saturates)
             self._held_out[k] = HeldOut(terms[0], terms[0] - ~self._scores_degrees @ terms[1:])
         return self._held_out[k]
 
     def held_out_as_saturated(self, k: K) -> Float[np.ndarray, " parts"]:
         """A Bernoulli fit's whole held-out loss, by the rule that scores a saturating fit."""
-        scored = self._test, self.fits[k].state, mean_of(np.asarray(self.fits[k].rates))
-        losses = np.asarray(launch(held_out_loss, *scored)[0], float)
-        return losses - np.asarray(launch(held_out_lift, *scored))
+        fit = self.fits[k]
+        return self.training.held_out(fit.state, mean_of(np.asarray(fit.rates)), True)[0]
 
     def impute_from(self, fit: Fitted) -> None:
         """If edges saturate, let later sweeps see the counts that `fit` puts behind them."""
-        if self._saturates and fit is not self._imputed_from:
-            problem, correction = launch(impute, self.problem, fit.state, fit.rates)
-            self._work_on(problem)
-            self._imputed_from, self._correction = fit, float(correction)
+        if self._saturates and self.training.impute_from(fit.state, fit.rates):
             self.work += len(fit.rates)
 
     def forget_all_but(self, kept: set[K]) -> None:
@@ -186,48 +172,35 @@ class Chain:
 
     def _refine(self, state: State, sweeps: int, patience: int = 1) -> Fitted:
         tolerance = np.float32(self._tolerance / patience)
-        found = launch(refine, self._problems[0], state, np.int32(sweeps), tolerance)
+        found = launch(refine, self.training.sides[0], state, np.int32(sweeps), tolerance)
         unscored = ~self._scores_degrees @ np.asarray(found.degree_bounds, float)
-        evidence = float(found.bound) - float(unscored) + self._correction
+        evidence = float(found.bound) - float(unscored) + self.training.correction
         self.work += int(found.sweeps) * len(found.rates)
         return Fitted(found.state, found.rates, evidence, bool(found.converged))
 
     def _prepare(self, taming: Taming | None) -> None:
-        self.taming, self._embedding = taming, None
-        adjacency, table = self._folds.fold(self._index)
-        problem, test, share = prepare(adjacency, table, taming, self._model)
-        self.problem, self._test = self._work_on(problem), self._stored_once(test)
-        self.held_out_share = float(share)
-        self.counts = self.problem.margins(0)[0].sum()
-        self._tolerance = SWEEP_GAIN + ROUNDING * self.counts
-
-    def _work_on(self, problem: Problem) -> Problem:
-        problem = problem._replace(entries=self._stored_once(problem.entries))
-        self._problems = problem, problem.transposed()
-        return problem
-
-    def _stored_once(self, entries: Entries) -> Entries:
-        adjacency, _ = self._folds.fold(self._index)
-        return entries._replace(values=sharing_layout(entries.values, adjacency))
+        self.training = Training(self._folds, self._index, taming, self._model)
+        self._tolerance = SWEEP_GAIN + ROUNDING * self.training.counts
+        self._embedding: Any = None
 
     def _tame_weights(self, may_level: bool) -> None:
         """Alternate between pilot fits and the taming that their residuals call for."""
         shape = self._folds.shape
         pilot = min(PILOT_GROUPS, 1 + shape[0] // 6), min(PILOT_GROUPS, 1 + shape[1] // 6)
         self._prepare(untamed(self._folds.fold(self._index)[0].shape))
-        taming = first_taming(self.problem)
+        taming = first_taming(self.training.observed)
         for _ in range(PILOT_ROUNDS):
             self._prepare(taming)
-            taming = with_new_knees(self.problem, taming)
+            taming = with_new_knees(self.training.observed, taming)
         for _ in range(PILOT_ROUNDS):
             self._prepare(taming)
             state, rates, *_ = self.best_of([self._spectral_start(pilot)])
             dispersions = [
-                dispersion(self._problems[0], state, rates),
-                dispersion(self._problems[1], state.transposed(), np.asarray(rates).T),
+                dispersion(self.training.sides[0], state, rates),
+                dispersion(self.training.sides[1], state.transposed(), np.asarray(rates).T),
             ]
             parameters = 2 * sum(shape) + pilot[0] * pilot[1]
-            taming = next_taming(self.problem, taming, dispersions, parameters, may_level)
+            taming = next_taming(self.training.observed, taming, dispersions, parameters, may_level)
         self._prepare(taming)
 
     def _width(self, *ks: int) -> int:
@@ -238,24 +211,26 @@ class Chain:
         width = self._width(*k)
         if self._embedding is None or self._embedding[0].shape[1] != width:
             self._compile_ahead(width)
-            self._embedding = launch(spectral_embedding, self._key, self.problem, width=width)
+            self._embedding = launch(
+                spectral_embedding, self._key, self.training.observed, width=width
+            )
         # The embedding leaves out the direction of the degrees, so k groups span k - 1 others.
         rank = np.int32(max(min(k) - (k[0] == k[1]), 1))
-        starts = zip(self._problems, self._embedding, map(np.int32, k), strict=True)
+        starts = zip(self.training.sides, self._embedding, map(np.int32, k), strict=True)
         side = partial(launch, spectral_side, self._key)
         return State(*(side(p, vectors, rank, n, self._first_shape) for p, vectors, n in starts))
 
     def _resized_starts(self, state: State, parent: K, k: K) -> list[State]:
         state = _with_width(state, self._width(*k, *parent))
         if k == (parent[0] + 1, parent[1] + 1):
-            return list(launch(split_block, self._problems[0], state))[: parent[0]]
+            return list(launch(split_block, self.training.sides[0], state))[: parent[0]]
         axis = int(parent[0] == k[0])
         if k[axis] > parent[axis]:
             distinct = 1 + min(3, parent[axis] // (k[axis] - parent[axis]))
         else:
             distinct = 1 if k[axis] == 1 else 3
         oriented = state.transposed() if axis else state
-        sides = launch(resize, self._problems[axis], oriented, np.int32(k[axis]))[:distinct]
+        sides = launch(resize, self.training.sides[axis], oriented, np.int32(k[axis]))[:distinct]
         # Two ways of merging often agree, and then they leave groups of the same sizes.
         sides = tuple(
             {np.asarray(side.membership).sum(0).tobytes(): side for side in sides}.values()
@@ -265,20 +240,19 @@ class Chain:
 
     def _compile_ahead(self, width: int) -> None:
         one, scalar = np.int32(1), np.float32(1)
-        blanks = [np.broadcast_to(scalar, (n, width)) for n in self.problem.entries.values.shape]
+        (rows, columns), test = self.training.sides, self.training.test
+        blanks = [np.broadcast_to(scalar, (n, width)) for n in test.values.shape]
         state = State(*(Side(blank, blank, scalar, one) for blank in blanks))
         rates = np.ones((width, width), np.float32)
         compile_ahead(
-            (refine, self.problem, state, one, scalar),
-            (held_out_loss, self._test, state, rates),
-            (resize, self._problems[0], state, one),
-            (resize, self._problems[1], state.transposed(), one),
-            (split_block, self.problem, state),
+            (refine, rows, state, one, scalar),
+            (held_out_loss, test, state, rates),
+            (resize, rows, state, one),
+            (resize, columns, state.transposed(), one),
+            (split_block, rows, state),
         )
         if self._saturates:
-            compile_ahead(
-                (impute, self.problem, state, rates), (held_out_lift, self._test, state, rates)
-            )
+            compile_ahead((impute, rows, state, rates), (held_out_lift, test, state, rates))
 
 
 def _with_width(state: State, width: int) -> State:

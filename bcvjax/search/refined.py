@@ -126,10 +126,11 @@ class RefinedMethod:
             fits = [chain.fits[k]]
         chain.impute_from(fits[0])
         fit = chain.best_of([fit.state for fit in fits], FINAL_PATIENCE)
-        divisors = chain.taming.divisors if chain.taming else (None, None)
+        taming, density = chain.training.taming, chain.training.observed.density
+        divisors = taming.divisors if taming else (None, None)
         sides = [_groups(fit.state[a], folds.shape[a], divisors[a]) for a in (0, 1)]
         rates = np.asarray(fit.rates, float)[: k[0], : k[1]] if saturates else None
-        return FinalFit(sides, likelihood, float(chain.problem.density), rates)
+        return FinalFit(sides, likelihood, float(density), rates)
 
 
 def _groups(side: Side, nodes: int, divisors: Any) -> Groups:
