@@ -5,8 +5,7 @@ Run: python benchmarks/reading.py [--lines 5000000] [--repeats 3]
 
 import argparse
 import tempfile
-import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,12 +37,6 @@ def with_bcvjax(path: Path) -> tuple[int, int]:
     return read(path).shape
 
 
-def timed(job: Callable[[Path], tuple[int, int]], path: Path) -> float:
-    start = time.perf_counter()
-    job(path)
-    return time.perf_counter() - start
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lines", type=int, default=5_000_000)
@@ -58,7 +51,7 @@ def main() -> None:
                 write_edges(path, arguments.lines, names == "text", weights == "yes")
                 assert with_bcvjax(path) == with_pandas(path)
                 runs = [
-                    (timed(with_pandas, path), timed(with_bcvjax, path))
+                    [timed(partial(job, path))[1] for job in (with_pandas, with_bcvjax)]
                     for _ in range(arguments.repeats)
                 ]
                 theirs, ours = np.min(runs, axis=0)

@@ -11,8 +11,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +22,7 @@ from chart import draw_chart
 from networks import cell, hide_sparsely, real
 from rivals import graph_tool, scipy_algorithm1
 from sklearn.metrics import log_loss, roc_auc_score
+from timing import first_and_later, timed
 
 import bcvjax as bcv
 from bcvjax import simulate
@@ -33,20 +32,6 @@ from bcvjax.sklearn import BipartiteCV
 HERE = Path(__file__).parent
 SEED = 2000
 Lines = list[dict[str, Any]]
-
-
-def timed(job: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    result = job()
-    return result, time.perf_counter() - start
-
-
-def first_and_later(job: Callable[[], Any]) -> tuple[Any, dict[str, float]]:
-    result, first = timed(job)
-    return result, {
-        "first": first,
-        "later": min(timed(job)[1] for _ in range(1 if first > 30 else 2)),
-    }
 
 
 def simulated(*arguments: Any) -> tuple[str, bcv.Network]:

@@ -4,29 +4,17 @@ Run: python benchmarks/theory.py [--repeats 3]
 """
 
 import argparse
-import time
 import tracemalloc
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from networks import SHARED, real
 from scipy.sparse.linalg import svds
+from timing import first_and_later
 
 import bcvjax as bcv
 from bcvjax import discrepancy, spectra
-
-
-def timed(job: Callable[[], Any], repeats: int) -> tuple[Any, float, float]:
-    """The answer, the seconds of the first call, and the fewest seconds of the later ones."""
-    seconds = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        answer = job()
-        seconds.append(time.perf_counter() - start)
-    return answer, seconds[0], min(seconds[1:])
 
 
 def every_bound(table: bcv.Network, k: int) -> discrepancy.Interval:
@@ -41,7 +29,8 @@ def migration(repeats: int) -> None:
     table = bcv.read(SHARED / "data" / "migration" / "edges.csv")
     print("migration: spectral clusters, discrepancy, Butler's bounds, Theorems 8 and 11")
     for k in (3, 10):
-        found, first, warm = timed(partial(every_bound, table, k), repeats)
+        found, seconds = first_and_later(partial(every_bound, table, k), repeats)
+        first, warm = seconds.values()
         interval = f"[{found.lower:.3f}, {found.upper:.3f}]"
         print(f"  k = {k:2}: first {first:.2f} s, warm {warm:.2f} s, discrepancy in {interval}")
 
@@ -56,8 +45,9 @@ def walmart(repeats: int) -> None:
     normalised = (rows @ part @ columns).tocsr()
     print(f"walmart: correspondence analysis. {aside}")
     for rank in (2, 10):
-        found, first, warm = timed(partial(spectra.correspondence, table, rank), repeats)
-        (_, values, _), _, rival = timed(partial(svds, normalised, rank + 1), repeats)
+        found, ours = first_and_later(partial(spectra.correspondence, table, rank), repeats)
+        (_, values, _), theirs = first_and_later(partial(svds, normalised, rank + 1), repeats)
+        first, warm, rival = ours["first"], ours["later"], theirs["later"]
         difference = abs(np.sort(values)[-2::-1] - found.singular_values).max()
         print(
             f"  rank {rank:2}: first {first:.2f} s, warm {warm:.2f} s, svds {rival:.2f} s "
