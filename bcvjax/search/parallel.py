@@ -58,12 +58,15 @@ def _compile(program: Any, arguments: list[Any]) -> None:
     program.lower(*arguments).compile()
 
 
-@lru_cache(maxsize=1)
-def _make_room(_programs: int) -> None:
-    """Drop compiled programs before they use up the memory mappings, which would crash the process.
+def make_room_for_programs() -> None:
+    """Drop compiled programs before they use up the memory mappings and crash the process."""
+    with _lock:
+        _check_mappings(len(devices()[0].client.live_executables()))
 
-    Counting the mappings is slow, so it is done only when the number of programs has changed.
-    """
+
+@lru_cache(maxsize=1)
+def _check_mappings(_programs: int) -> None:
+    """Counting mappings is slow, so it is done only when the number of programs has changed."""
     if psutil.LINUX and Path("/proc/self/maps").read_bytes().count(b"\n") > MOST_MAPPINGS:
         _foreseen.clear()
         jax.clear_caches()
@@ -93,8 +96,7 @@ class Workers:
     def __init__(self) -> None:
         self._chosen = jax.config.jax_default_device  # type: ignore[attr-defined]
         self.devices = devices()
-        with _lock:
-            _make_room(len(self.devices[0].client.live_executables()))
+        make_room_for_programs()
         self.count = threads.get() or max(usable_cores(), len(self.devices))
         self._pool = ThreadPoolExecutor(self.count, thread_name_prefix="bcvjax")
 

@@ -65,6 +65,7 @@ class _Lanes:
     def _lane(self, device: Any) -> None:
         try:
             while not self._stopped.is_set() and (trials := next(self._waiting, None)):
+                parallel.make_room_for_programs()
                 member = partial(self._member, Batch(len(trials), self._stopped), device)
                 with ThreadPoolExecutor(len(trials)) as pool:
                     list(pool.map(member, trials))
