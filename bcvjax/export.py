@@ -80,6 +80,7 @@ def fit_record(fit: "Fit") -> dict[str, Any]:
         "likelihood": fit.likelihood,
         "network": network_record(fit.network),
         "block_matrix": fit.block_matrix,
+        "rates": fit.rates,
     }
     for name, side in zip(SIDES, sides(fit), strict=True):
         record[name] = label_table(side).reset_index()

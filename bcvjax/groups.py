@@ -10,7 +10,7 @@ from jaxtyping import Float, Int
 class Groups:
     """The labels of one side's nodes, and what predictions need.
 
-    The expected matrix is `rows.activity @ rates @ columns.activity.T`. Activities are
+    The model's means are `rows.activity @ rates @ columns.activity.T`. Activities are
     Gamma(a, a) within a group, and `degree_shape` is a: small if degrees are very unequal.
     """
 

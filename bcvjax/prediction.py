@@ -16,7 +16,7 @@ from bcvjax.kernels.loss import Totals
 from bcvjax.kernels.sparse import padded_nodes
 from bcvjax.limits import check_memory
 from bcvjax.methods.blockmodel import posterior
-from bcvjax.methods.saturation import counts_per_edge
+from bcvjax.methods.saturation import counts_per_edge, lift
 from bcvjax.network import as_index, listing
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _SIDES = ("row", "column")
 _PAIRS_AT_ONCE = 1 << 16
-_IMPUTATIONS = 10
+_IMPUTATIONS = 30
 
 _posterior = jax.jit(posterior)
 
@@ -41,24 +41,14 @@ def predict(fit: "Fit", rows: Any, columns: Any) -> Float[np.ndarray, "..."]:
     return _expected(fit, i.ravel(), j.ravel()).reshape(i.shape)[()]
 
 
-def _means(
-    left: Float[np.ndarray, "rows k1"],
-    rates: Float[np.ndarray, "k1 k2"],
-    right: Float[np.ndarray, "columns k2"],
-    i: Int[np.ndarray, " pairs"],
-    j: Int[np.ndarray, " pairs"],
+def _expected(
+    fit: "Fit", i: Int[np.ndarray, " pairs"], j: Int[np.ndarray, " pairs"]
 ) -> Float[np.ndarray, " pairs"]:
     means = np.empty(len(i))
     for first in range(0, len(i), _PAIRS_AT_ONCE):
         part = slice(first, first + _PAIRS_AT_ONCE)
-        means[part] = np.einsum("pk,pk->p", left[i[part]] @ rates, right[j[part]])
-    return means
-
-
-def _expected(
-    fit: "Fit", i: Int[np.ndarray, " pairs"], j: Int[np.ndarray, " pairs"]
-) -> Float[np.ndarray, " pairs"]:
-    means = _means(fit.rows.activity, fit.rates, fit.columns.activity, i, j)
+        left = fit.rows.activity[i[part]] @ fit.rates
+        means[part] = np.einsum("pk,pk->p", left, fit.columns.activity[j[part]])
     if not fit.network.is_binary:
         return means
     means /= fit.unit
@@ -101,29 +91,15 @@ def label_new(fit: "Fit", axis: int, data: Any, read_options: dict[str, Any]) ->
     placed = sp.csr_array((np.ones(len(known)), (np.arange(len(known)), known)), (len(known), size))
     edges, missing = ((m.T if axis else m) @ placed for m in _matrices(new))
     edges = edges.sign() if fit.network.is_binary else edges / fit.unit
-    memberships, activity = posterior_given(fit, axis, edges, missing)
-    if fit.unsaturated_rates is not None:
-        for _ in range(_IMPUTATIONS):
-            counts = _imputed(fit, axis, edges, activity)
-            memberships, activity = posterior_given(fit, axis, counts, missing)
+    memberships = memberships_given(fit, axis, edges, missing)
     table = {"label": memberships.argmax(1), "confidence": memberships.max(1)}
     return pd.DataFrame(table, index=as_index(names[axis]).rename(_SIDES[axis]))
 
 
-def _imputed(
-    fit: "Fit", axis: int, edges: sp.sparray, activity: Float[np.ndarray, "nodes k"]
-) -> sp.csr_array:
-    """The counts behind new nodes' binary edges, given their activities."""
-    rates, other = (fit.rates.T, fit.rows) if axis else (fit.rates, fit.columns)
-    pairs = edges.nonzero()
-    means = _means(activity, rates / fit.unit, other.activity, *pairs)
-    return sp.csr_array((counts_per_edge(means), pairs), edges.shape)
-
-
-def posterior_given(
+def memberships_given(
     fit: "Fit", axis: int, edges: sp.sparray, missing: sp.sparray
-) -> tuple[Float[np.ndarray, "nodes k"], Float[np.ndarray, "nodes k"]]:
-    """Memberships and activities of nodes whose entries, in the fit's unit, are rows of `edges`."""
+) -> Float[np.ndarray, "nodes k"]:
+    """One E-step for nodes whose entries, in the fit's unit, are the rows of `edges`."""
     own, other = (fit.rows, fit.columns)[axis], (fit.rows, fit.columns)[1 - axis]
     is_bernoulli = fit.likelihood == "bernoulli"
     activity = other.activity.astype(float)
@@ -148,8 +124,32 @@ def posterior_given(
         np.bool_(is_bernoulli),
         np.float32(density),
     )
-    memberships = softmax(np.asarray(found.log_joint)[:nodes, : own.k], axis=1)
-    return memberships, memberships * np.asarray(found.theta)[:nodes, : own.k]
+    log_joint, theta, _, expected, _ = (np.array(x, float)[:nodes, : own.k] for x in found)
+    if fit.unsaturated_rates is not None:
+        for group, partners in enumerate(rates @ activity.T):
+            exposure = own.degree_shape + expected[:, group]
+            log_joint[:, group] += _saturation_gain(edges, partners, theta[:, group], exposure)
+    return softmax(log_joint, axis=1)
+
+
+def _saturation_gain(
+    edges: sp.sparray,
+    partners: Float[np.ndarray, " others"],
+    theta: Float[np.ndarray, " nodes"],
+    exposure: Float[np.ndarray, " nodes"],
+) -> Float[np.ndarray, " nodes"]:
+    """What saturation adds to the log joint with one group, once each node's θ is refitted.
+
+    `theta` is the Poisson estimate, (a + degree) / `exposure`.
+    """
+    nodes, others = edges.nonzero()
+    growth, means = np.ones(len(theta)), theta[nodes] * partners[others]
+    counts = theta * exposure
+    for _ in range(_IMPUTATIONS):
+        unseen = counts_per_edge(growth[nodes] * means) - 1
+        growth = 1 + np.bincount(nodes, unseen, len(theta)) / counts
+    lifts = np.bincount(nodes, lift(growth[nodes] * means), len(theta))
+    return lifts + counts * (np.log(growth) - growth + 1)
 
 
 def co_assignment(

@@ -29,7 +29,7 @@ class Fit:
 
     `block_matrix[a, b]` is the mean entry between groups a and b.
     `likelihood` is "bernoulli" or "poisson", and `unit` the weight that counts as one observation.
-    Where binary edges between hubs saturate, `unsaturated_rates` has the block means before that.
+    For binary data under "poisson", `unsaturated_rates` has the means before they are bent to 1.
     """
 
     network: Network
@@ -43,7 +43,7 @@ class Fit:
 
     @property
     def rates(self) -> Float[np.ndarray, "k1 k2"]:
-        """The model's B: `block_matrix`, unless edges saturate."""
+        """The model's B: `unsaturated_rates` if there are any, or else `block_matrix`."""
         return self.block_matrix if self.unsaturated_rates is None else self.unsaturated_rates
 
     @property

@@ -16,9 +16,10 @@ from bcvjax.inputs import as_network
 from bcvjax.kernels import split
 from bcvjax.methods.blockmodel import PRIOR_EDGES
 from bcvjax.methods.degrees import EQUAL
+from bcvjax.methods.saturation import mean_of
 from bcvjax.network import Network, name_order
 from bcvjax.options import K, Options
-from bcvjax.prediction import posterior_given
+from bcvjax.prediction import memberships_given
 from bcvjax.results import Fit, Selection, Stability
 from bcvjax.search import refined
 from bcvjax.search.driver import Progress, Search
@@ -159,10 +160,17 @@ class _Job:
         )
         block_matrix = _block_matrix(network, rows, columns, prior * unit)
         fit = Fit(network, self._options, rows, columns, block_matrix, likelihood, unit)
+        if isinstance(self.method, PaperMethod):
+            return _with_posteriors(fit)
         if rates is not None:
             order = np.ix_(*(side.by_size() for side in sides))
-            return replace(fit, unsaturated_rates=rates[order] * unit)
-        return _with_posteriors(fit) if isinstance(self.method, PaperMethod) else fit
+            # These activities go with the rates before saturation, not with the edges.
+            plain = [replace(side, activity=side.memberships) for side in (rows, columns)]
+            shares = _block_matrix(network, plain[0], plain[1], prior * unit)
+            return replace(fit, block_matrix=shares, unsaturated_rates=rates[order] * unit)
+        if network.is_binary and likelihood == "poisson":
+            return replace(fit, unsaturated_rates=mean_of(block_matrix / unit) * unit)
+        return fit
 
 
 def _hard_groups(labels: Int[np.ndarray, " nodes"], k: int) -> Groups:
@@ -186,8 +194,8 @@ def _with_posteriors(fit: Fit) -> Fit:
     edges, missing = fit.network.matrix / fit.unit, fit.network.missing
     return replace(
         fit,
-        rows=replace(fit.rows, memberships=posterior_given(fit, 0, edges, missing)[0]),
-        columns=replace(fit.columns, memberships=posterior_given(fit, 1, edges.T, missing.T)[0]),
+        rows=replace(fit.rows, memberships=memberships_given(fit, 0, edges, missing)),
+        columns=replace(fit.columns, memberships=memberships_given(fit, 1, edges.T, missing.T)),
     )
 
 

@@ -1,7 +1,7 @@
 """Binary entries between hubs: a Poisson mean m can pass 1, and a probability cannot.
 
 An edge has probability p(m) = m / (1 + m⁴)^¼, so one that is seen stands for m / p(m) counts.
-EM on those counts raises Σ_edges (log m + lift(m)) - Σ_pairs m, a proper score for p that needs no
+EM on those counts fits by Σ_edges (log m + lift(m)) - Σ_pairs m, a proper score for p that needs no
 pass over the pairs.
 """
 
@@ -13,9 +13,10 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from bcvjax.kernels.arrays import TINY, ArrayLike, full_precision
+from bcvjax.kernels.loss import poisson_loss
 from bcvjax.kernels.sparse import map_fitted, row_sums, sum_over_edges, transpose
 from bcvjax.kernels.split import Entries
-from bcvjax.methods.blockmodel import Problem, State, in_parts
+from bcvjax.methods.blockmodel import Problem, State, held_out_loss, in_parts
 
 Means = TypeVar("Means", bound=Float[ArrayLike, "..."])
 
@@ -31,10 +32,10 @@ def mean_of(probabilities: Means) -> Means:
     return probabilities / (1 - probabilities**4).clip(1e-4) ** 0.25
 
 
-def lift(means: Float[Array, "..."]) -> Float[Array, "..."]:
+def lift(means: Means) -> Means:
     """The integral of 1 / p(m) - 1 / m from 0."""
-    u = counts_per_edge(means)
-    return u - 1 - jnp.arctan((u - 1) / (u + 1)) / 2 - jnp.log((1 + u) ** 2 * (1 + u**2) / 8) / 4
+    u, xp = counts_per_edge(means), means.__array_namespace__()
+    return u - 1 - xp.atan((u - 1) / (u + 1)) / 2 - xp.log((1 + u) ** 2 * (1 + u**2) / 8) / 4
 
 
 @jax.jit
@@ -43,32 +44,35 @@ def impute(
     observed: Problem, state: State, rates: Float[Array, "width width"]
 ) -> tuple[Problem, Float[Array, ""]]:
     """The counts that a fit puts behind the edges, and what turns a bound on them into one on p."""
-    edges, left, right = (
-        observed.entries.values,
-        state.rows.activity @ rates,
-        state.columns.activity,
-    )
+    left, right = state.rows.activity @ rates, state.columns.activity
 
     def correction(_: Array, means: Array) -> Array:
         in_bound = jnp.log(means / observed.density + TINY) + 1
         return lift(means) - (counts_per_edge(means) - 1) * in_bound
 
-    counts = map_fitted(edges, left, right, lambda edge, means: edge * counts_per_edge(means))
-    problem = observed._replace(
-        entries=observed.entries._replace(values=counts),
-        degrees=(row_sums(counts), row_sums(transpose(counts))),
-    )
-    return problem, sum_over_edges(edges, left, right, correction).sum()
+    counts = _imputed(observed.entries, left, right)
+    degrees = row_sums(counts.values), row_sums(transpose(counts.values))
+    corrections = sum_over_edges(observed.entries.values, left, right, correction)
+    return observed._replace(entries=counts, degrees=degrees), corrections.sum()
 
 
 @jax.jit
 @full_precision
-def held_out_lift(
+def saturated_loss(
     held_out: Entries, state: State, rates: Float[Array, "width width"]
-) -> Float[Array, " parts"]:
-    """By how much the held-out loss under p is less than the Poisson one."""
+) -> Float[Array, "3 parts"]:
+    """`held_out_loss` under p. The degrees' shares compare imputed counts with the means."""
     left, right = state.rows.activity @ rates, state.columns.activity
-    return in_parts(sum_over_edges(held_out.values, left, right, lambda _, means: lift(means)))
+    lifts = sum_over_edges(held_out.values, left, right, lambda _, means: lift(means))
+    whole = in_parts(poisson_loss(held_out, left, right) - lifts)
+    return held_out_loss(_imputed(held_out, left, right), state, rates).at[0].set(whole)
+
+
+def _imputed(
+    entries: Entries, left: Float[Array, "rows k"], right: Float[Array, "columns k"]
+) -> Entries:
+    counts = map_fitted(entries.values, left, right, lambda y, means: y * counts_per_edge(means))
+    return entries._replace(values=counts)
 
 
 def cost_of_ignoring(state: State, rates: Float[ArrayLike, "width width"]) -> float:

@@ -12,7 +12,7 @@ from bcvjax.methods.blockmodel import Model, Side, State, held_out_loss, refine
 from bcvjax.methods.degrees import EQUAL
 from bcvjax.methods.moves import resize, split_block
 from bcvjax.methods.problem import Taming, dispersion
-from bcvjax.methods.saturation import cost_of_ignoring, held_out_lift, impute, mean_of
+from bcvjax.methods.saturation import cost_of_ignoring, impute, mean_of, saturated_loss
 from bcvjax.methods.starts import spectral_embedding, spectral_side
 from bcvjax.options import K
 from bcvjax.search.degrees import has_separate_modes
@@ -246,13 +246,13 @@ class Chain:
         rates = np.ones((width, width), np.float32)
         compile_ahead(
             (refine, rows, state, one, scalar),
-            (held_out_loss, test, state, rates),
+            (saturated_loss if self._saturates else held_out_loss, test, state, rates),
             (resize, rows, state, one),
             (resize, columns, state.transposed(), one),
             (split_block, rows, state),
         )
         if self._saturates:
-            compile_ahead((impute, rows, state, rates), (held_out_lift, test, state, rates))
+            compile_ahead((impute, rows, state, rates))
 
 
 def _with_width(state: State, width: int) -> State:

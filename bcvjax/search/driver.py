@@ -36,9 +36,9 @@ class Search:
         self.scores: dict[K, Score] = {}
         self._progress = progress
 
-    def fresh(self) -> "Search":
-        """An empty search with the same bounds."""
-        return Search(self.low, self.high, self._progress)
+    def fresh(self, high: K | None = None) -> "Search":
+        """An empty search with the same bounds, or another upper one."""
+        return Search(self.low, high or self.high, self._progress)
 
     def allows(self, k: K) -> bool:
         return all(self.low[axis] <= k[axis] <= self.high[axis] for axis in (0, 1))

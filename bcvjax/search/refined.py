@@ -87,10 +87,20 @@ class RefinedMethod:
         outcomes = [
             _minding_hubs(partial(self._search_with, name, search)) for name in self._likelihoods()
         ]
+        if len(outcomes) == 1 and self._may_hide_a_core(outcomes[0]):
+            k = outcomes[0].search.best
+            bounds = search.fresh(search.nearest((k[0] + 1, k[1] + 1)))
+            outcomes.append(self._search_with("bernoulli", bounds, False))
         outcome = outcomes[0] if len(outcomes) == 1 else _better(*outcomes)
         self._chosen = outcome.candidates
         search.record(outcome.search.scores)
         return outcome.reason
+
+    def _may_hide_a_core(self, found: _Outcome) -> bool:
+        """A few nodes that are joined to nearly all pass for hubs, with no groups at all."""
+        options = self._folds.options
+        is_open = not (options.likelihood or options.degree_correction or options.candidates)
+        return is_open and found.candidates.saturates and min(found.search.best) == 1
 
     def _search_with(self, likelihood: str, bounds: Search, saturates: bool) -> _Outcome:
         search = bounds.fresh()

@@ -8,7 +8,7 @@ from bcvjax.kernels.sparse import sharing_layout
 from bcvjax.kernels.split import Entries
 from bcvjax.methods.blockmodel import Model, Problem, State, held_out_loss
 from bcvjax.methods.problem import Taming, prepare
-from bcvjax.methods.saturation import held_out_lift, impute
+from bcvjax.methods.saturation import impute, saturated_loss
 from bcvjax.search.folds import Folds
 from bcvjax.search.parallel import launch
 
@@ -40,10 +40,8 @@ class Training:
 
     def held_out(self, state: State, rates: Rates, saturates: bool) -> Float[np.ndarray, "3 parts"]:
         """The held-out loss, and its shares that are owed to each side's degrees."""
-        terms = np.asarray(launch(held_out_loss, self.test, state, rates), float)
-        if saturates:
-            terms[0] -= np.asarray(launch(held_out_lift, self.test, state, rates))
-        return terms
+        loss = saturated_loss if saturates else held_out_loss
+        return np.asarray(launch(loss, self.test, state, rates), float)
 
     def _work_on(self, problem: Problem, correction: float) -> None:
         problem = problem._replace(entries=self._stored_once(problem.entries))

@@ -11,7 +11,7 @@ import bcvjax as bcv
 from bcvjax.methods.blockmodel import Model, State, held_out_loss, refine
 from bcvjax.methods.moves import resize, split_block
 from bcvjax.methods.problem import dispersion, prepare
-from bcvjax.methods.saturation import held_out_lift, impute
+from bcvjax.methods.saturation import impute, saturated_loss
 from bcvjax.methods.starts import spectral_embedding, spectral_side
 from bcvjax.search import parallel
 from bcvjax.search.weights import untamed
@@ -41,7 +41,7 @@ def test_every_program_lowers_without_host_callbacks(planted, platform):
     lower(split_block, problem, state)
     lower(held_out_loss, test, state, rates)
     lower(impute, problem, state, rates)
-    lower(held_out_lift, test, state, rates)
+    lower(saturated_loss, test, state, rates)
     lower(dispersion, problem, state, rates)
 
 
@@ -82,6 +82,11 @@ def test_programs_are_dropped_before_they_use_up_the_mappings(monkeypatch, limit
     cleared = []
     monkeypatch.setattr(parallel, "MOST_MAPPINGS", limit)
     monkeypatch.setattr(jax, "clear_caches", lambda: cleared.append(True))
-    parallel._make_room.cache_clear()
+    parallel._check_mappings.cache_clear()
     with parallel.Workers():
         assert len(cleared) == clearings
+    parallel._check_mappings.cache_clear()
+    bcv.sweep.run(
+        {"methods": [lambda _: (1, 1)], "replicates": 1, "grid": {"n": 20}}, progress=False
+    )
+    assert len(cleared) == 2 * clearings

@@ -80,5 +80,24 @@ def test_a_fit_at_a_known_k_and_a_saved_result_keep_the_rates(hubs, tmp_path):
     np.testing.assert_array_equal(bcv.load(tmp_path / "hubs.bcv").rates, result.rates)
 
 
-def test_equal_degrees_need_no_imputation(planted):
-    assert bcv.select(planted().network, likelihood="poisson").unsaturated_rates is None
+def test_dense_blocks_of_equal_degrees_are_predicted_at_their_share(planted):
+    network, rows, columns = planted(0, 0.01 + 0.94 * np.eye(8), (120, 120))
+    result = bcv.fit(network, k=8)
+    inside = np.nonzero(rows[:, None] == columns)
+    assert result.likelihood == "poisson"
+    assert result.predict(*inside).mean() == pytest.approx(network.matrix[inside].mean(), abs=0.02)
+
+
+@pytest.mark.parametrize(("seed", "full_columns"), [(0, 3), (1, 3), (2, 6)])
+def test_full_rows_and_columns_are_a_core(seed, full_columns):
+    table = np.random.default_rng(seed).random((100, 100)) < 0.04
+    table[:3] = table[:, :full_columns] = True
+    result = bcv.select(table)
+    assert (result.rows.sizes.tolist(), result.columns.sizes[1]) == ([97, 3], full_columns)
+    assert result.k == (2, 2)
+    assert result.predict(0, range(100)).mean() > 0.9
+
+
+def test_new_nodes_are_labelled_well_where_whole_blocks_saturate():
+    result = bcv.fit(np.tri(60), k=3, likelihood="poisson")
+    assert (result.label_rows(result.network).label == result.row_labels).mean() >= 0.95
