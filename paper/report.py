@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import checks
 import comparison
 import figures
 import pandas as pd
@@ -76,14 +77,25 @@ def _differences(compared: pd.DataFrame) -> Iterator[str]:
     yield "## Cells that differ"
     if EXPLANATIONS.exists():
         yield EXPLANATIONS.read_text(encoding="utf-8").strip()
+    checked = pd.read_csv(checks.RATES) if checks.RATES.exists() else None
     for method, cells in compared[~compared.agrees].groupby("method", sort=False):
         yield f"### {method}"
-        lines = [
-            [c.setting, c.proportions, c.r, c.n, c.replicates, _pair(c.k1_rate, c.k2_rate)]
-            + [_pair(c.k1_rate_published, c.k2_rate_published), f"{min(c.k1_p, c.k2_p):.2g}"]
-            for c in cells.itertuples()
-        ]
-        yield _markdown([*_CELL_HEADS, "runs", "here", "published", "least p"], lines)
+        table = cells[studies.CELL].assign(
+            runs=cells.replicates,
+            here=list(map(_pair, cells.k1_rate, cells.k2_rate)),
+            published=list(map(_pair, cells.k1_rate_published, cells.k2_rate_published)),
+        )
+        table["least p"] = cells[["k1_p", "k2_p"]].min(axis=1).map("{:.2g}".format)
+        variants = (
+            [] if checked is None else checked[checked.of == method].groupby("method", sort=False)
+        )
+        for name, rates in variants:
+            head = f"{name} ({rates.replicates.min()} runs)"
+            column = rates[studies.CELL].assign(
+                **{head: list(map(_pair, rates.k1_rate, rates.k2_rate))}
+            )
+            table = table.merge(column, how="left")
+        yield _markdown(table, table.fillna("").to_numpy())
 
 
 def _tables(rates: pd.DataFrame, compared: pd.DataFrame) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import checks
 import figures
 import jax
 import report
@@ -10,7 +11,7 @@ import studies
 
 import bcvjax as bcv
 
-STUDIES = ("tables", "penalty", "degrees", "figures")
+STUDIES = ("tables", "penalty", "degrees", "figures", "checks")
 
 
 def main() -> None:
@@ -36,6 +37,8 @@ def main() -> None:
             bcv.sweep.run(spec, studies.RESULTS / folder, arguments.scheduler)
         if "figures" in arguments.studies:
             figures.real_networks()
+        if "checks" in arguments.studies:
+            checks.run(arguments.replicates)
     print(report.write())
 
 
