@@ -53,19 +53,28 @@ def padded_nodes(count: int) -> int:
     return round_up(count, smallest=128, fine_from=256)
 
 
+def padded_shape(shape: tuple[int, int]) -> tuple[int, int]:
+    """Small sides of about one size are padded alike, so that one program serves both."""
+    rows, columns = map(padded_nodes, shape)
+    larger = max(rows, columns)
+    is_alike = larger <= 1024 and (rows - 1).bit_length() == (columns - 1).bit_length()
+    return (larger, larger) if is_alike else (rows, columns)
+
+
 def pack(matrix: Any, missing: Any = None) -> Sparse:
     """Put a SciPy sparse matrix, and a sparse mask of its unobserved pairs, on the device."""
+    rows, columns = padded_shape(matrix.shape)
     return Sparse(
-        by_row=_chunk(matrix.tocsr()),
-        by_column=_chunk(matrix.T.tocsr()),
+        by_row=_chunk(matrix.tocsr(), rows),
+        by_column=_chunk(matrix.T.tocsr(), columns),
         missing=None if missing is None or missing.nnz == 0 else pack(missing),
     )
 
 
-def _chunk(matrix: Any) -> Neighbours:
+def _chunk(matrix: Any, padded: int) -> Neighbours:
     nodes = matrix.shape[0]
     degrees = np.diff(matrix.indptr)
-    mean_degree = matrix.nnz / padded_nodes(nodes)
+    mean_degree = matrix.nnz / padded
     width = 8 if matrix.nnz < FEW_EDGES or 3 <= mean_degree < 8 else 4 if mean_degree < 3 else 16
     chunks = -(-degrees // width)
     used = int(chunks.sum())
@@ -84,7 +93,7 @@ def _chunk(matrix: Any) -> Neighbours:
         weight.reshape(BLOCKS, -1, width),
         owner.reshape(BLOCKS, -1),
         np.int32(-(-used * BLOCKS // capacity)),
-        np.arange(padded_nodes(nodes)) < nodes,
+        np.arange(padded) < nodes,
     )
     return Neighbours(*jax.device_put(arrays))
 

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from jaxtyping import Bool
 
 from bcvjax.kernels.arrays import padded_groups
-from bcvjax.kernels.sparse import Sparse, pack, padded_nodes
+from bcvjax.kernels.sparse import Sparse, pack, padded_shape
 from bcvjax.kernels.split import independent_splits, partition
 from bcvjax.limits import check_memory
 from bcvjax.options import Options
@@ -32,9 +32,9 @@ class Folds:
         self.key = seed_key(options.seed)
         self.count = options.splits or min(options.folds, max(self.shape[0] * self.shape[1], 2))
         if options.split == "exact":
-            classes = max(classes, *map(padded_nodes, self.shape))
+            classes = max(classes, *padded_shape(self.shape))
         self.is_exact = max(self.shape) <= classes
-        cells = np.prod([min(padded_nodes(nodes), classes) for nodes in self.shape], dtype=float)
+        cells = np.prod([min(size, classes) for size in padded_shape(self.shape)], dtype=float)
         check_memory(
             (self.edges + missing.nnz) * _BYTES_PER_ENTRY + cells * (9 * self.count + 24),
             f"splitting {self.edges:,} edges of a {self.shape[0]:,} × {self.shape[1]:,} network",

@@ -41,3 +41,11 @@ def test_storage_follows_edges_and_nodes():
 def test_shapes_are_checked_at_run_time():
     with pytest.raises(TypeCheckError):
         block_totals(Totals(jnp.ones((4, 2)), jnp.ones((4, 2))), jnp.ones(4))
+
+
+@pytest.mark.parametrize(
+    ("shape", "padded"),
+    [((300, 350), (384, 384)), ((600, 800), (1024, 1024)), ((300, 600), (384, 768))],
+)
+def test_sides_of_about_one_size_are_padded_alike(shape, padded):
+    assert pack(sp.eye_array(*shape)).shape == padded
