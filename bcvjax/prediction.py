@@ -148,7 +148,7 @@ def _saturation_gain(
     for _ in range(_IMPUTATIONS):
         unseen = counts_per_edge(growth[nodes] * means) - 1
         growth = 1 + np.bincount(nodes, unseen, len(theta)) / counts
-    lifts = np.bincount(nodes, lift(growth[nodes] * means), len(theta))
+    lifts = np.bincount(nodes, lift(counts_per_edge(growth[nodes] * means)), len(theta))
     return lifts + counts * (np.log(growth) - growth + 1)
 
 

@@ -1,10 +1,11 @@
 """Binary entries between hubs: a Poisson mean m can pass 1, and a probability cannot.
 
 An edge has probability p(m) = m / (1 + m⁴)^¼, so one that is seen stands for m / p(m) counts.
-EM on those counts fits by Σ_edges (log m + lift(m)) - Σ_pairs m, a proper score for p that needs no
+EM on those counts fits by Σ_edges (log m + lift) - Σ_pairs m, a proper score for p that needs no
 pass over the pairs.
 """
 
+from collections.abc import Callable
 from typing import TypeVar
 
 import jax
@@ -14,9 +15,12 @@ from jaxtyping import Array, Float
 
 from bcvjax.kernels.arrays import TINY, ArrayLike, full_precision
 from bcvjax.kernels.loss import poisson_loss
-from bcvjax.kernels.sparse import map_fitted, row_sums, sum_over_edges, transpose
+from bcvjax.kernels.sparse import map_entries, map_fitted, row_sums, transpose
 from bcvjax.kernels.split import Entries
 from bcvjax.methods.blockmodel import Problem, State, held_out_loss, in_parts
+
+# Past this shape, activities differ by under 3%, and no node is a hub.
+NEARLY_EQUAL = 1000
 
 Means = TypeVar("Means", bound=Float[ArrayLike, "..."])
 
@@ -32,9 +36,9 @@ def mean_of(probabilities: Means) -> Means:
     return probabilities / (1 - probabilities**4).clip(1e-4) ** 0.25
 
 
-def lift(means: Means) -> Means:
-    """The integral of 1 / p(m) - 1 / m from 0."""
-    u, xp = counts_per_edge(means), means.__array_namespace__()
+def lift(counts: Means) -> Means:
+    """The integral of 1 / p(m) - 1 / m, from 0 to the mean that has these counts per edge."""
+    u, xp = counts, counts.__array_namespace__()
     return u - 1 - xp.atan((u - 1) / (u + 1)) / 2 - xp.log((1 + u) ** 2 * (1 + u**2) / 8) / 4
 
 
@@ -44,16 +48,15 @@ def impute(
     observed: Problem, state: State, rates: Float[Array, "width width"]
 ) -> tuple[Problem, Float[Array, ""]]:
     """The counts that a fit puts behind the edges, and what turns a bound on them into one on p."""
-    left, right = state.rows.activity @ rates, state.columns.activity
 
-    def correction(_: Array, means: Array) -> Array:
-        in_bound = jnp.log(means / observed.density + TINY) + 1
-        return lift(means) - (counts_per_edge(means) - 1) * in_bound
+    def correction(counts: Array) -> Array:
+        # Rounding hides a small mean, but then its logarithm has no weight.
+        log_means = jnp.log(jnp.maximum(counts**4 - 1, TINY)) / 4
+        return lift(counts) - (counts - 1) * (log_means - jnp.log(observed.density) + 1)
 
-    counts = _imputed(observed.entries, left, right)
+    counts = _imputed(observed.entries, state, rates)
     degrees = row_sums(counts.values), row_sums(transpose(counts.values))
-    corrections = sum_over_edges(observed.entries.values, left, right, correction)
-    return observed._replace(entries=counts, degrees=degrees), corrections.sum()
+    return observed._replace(entries=counts, degrees=degrees), _sums(counts, correction).sum()
 
 
 @jax.jit
@@ -62,17 +65,20 @@ def saturated_loss(
     held_out: Entries, state: State, rates: Float[Array, "width width"]
 ) -> Float[Array, "3 parts"]:
     """`held_out_loss` under p. The degrees' shares compare imputed counts with the means."""
+    counts = _imputed(held_out, state, rates)
+    plain = poisson_loss(held_out, state.rows.activity @ rates, state.columns.activity)
+    return held_out_loss(counts, state, rates).at[0].set(in_parts(plain - _sums(counts, lift)))
+
+
+def _imputed(entries: Entries, state: State, rates: Float[Array, "width width"]) -> Entries:
     left, right = state.rows.activity @ rates, state.columns.activity
-    lifts = sum_over_edges(held_out.values, left, right, lambda _, means: lift(means))
-    whole = in_parts(poisson_loss(held_out, left, right) - lifts)
-    return held_out_loss(_imputed(held_out, left, right), state, rates).at[0].set(whole)
-
-
-def _imputed(
-    entries: Entries, left: Float[Array, "rows k"], right: Float[Array, "columns k"]
-) -> Entries:
     counts = map_fitted(entries.values, left, right, lambda y, means: y * counts_per_edge(means))
     return entries._replace(values=counts)
+
+
+def _sums(counts: Entries, term: Callable[[Array], Array]) -> Float[Array, " rows"]:
+    """Each row's sum of a term that is 0 at one count, over its edges."""
+    return row_sums(map_entries(counts.values, lambda count, *_: term(jnp.maximum(count, 1))))
 
 
 def cost_of_ignoring(state: State, rates: Float[ArrayLike, "width width"]) -> float:
@@ -80,6 +86,8 @@ def cost_of_ignoring(state: State, rates: Float[ArrayLike, "width width"]) -> fl
 
     Only the spread of p(m) / m within a block costs, since the block's rate absorbs its level.
     """
+    if min(float(side.shape) for side in state) > NEARLY_EQUAL:
+        return 0.0
     moments = []
     for side in state:
         memberships = np.asarray(side.membership, float)

@@ -34,6 +34,8 @@ FULLY_CORRECTED_SHAPE = 1.0
 PILOT_GROUPS = 6
 PILOT_ROUNDS = 3
 SWEEPS_PER_IMPUTATION = 6
+# In sweeps: the imputation itself, and starting EM again after it.
+IMPUTATION_WORK = 3
 # A fit that is far from its parent's evidence needs it only to this share of the gap.
 GAP_PRECISION = 0.1
 # In nats, and less than any group costs.
@@ -129,7 +131,7 @@ class Chain:
     def impute_from(self, fit: Fitted) -> None:
         """If edges saturate, let later sweeps see the counts that `fit` puts behind them."""
         if self._saturates and self.training.impute_from(fit.state, fit.rates):
-            self.work += len(fit.rates)
+            self.work += IMPUTATION_WORK * len(fit.rates)
 
     def forget_all_but(self, kept: set[K]) -> None:
         """Free other fits. Their attempts may then be made again."""

@@ -19,13 +19,13 @@ def hubs():
 @pytest.mark.parametrize("mean", [0.1, 0.8, 2.0])
 def test_the_loss_is_least_at_the_true_mean(mean):
     chance, means = mean / counts_per_edge(mean), mean * jnp.array([0.9, 1, 1.1])
-    assert np.argmin(means - chance * (jnp.log(means) + lift(means))) == 1
+    assert np.argmin(means - chance * (jnp.log(means) + lift(counts_per_edge(means)))) == 1
 
 
 @pytest.mark.parametrize("mean", [0.1, 0.8, 1.5, 40.0])
 def test_the_lift_is_its_integral(mean):
     integral = quad(lambda m: (counts_per_edge(m) - 1) / m, 0, mean)[0]
-    assert lift(jnp.float32(mean)) == pytest.approx(integral, rel=1e-5, abs=1e-6)
+    assert lift(counts_per_edge(jnp.float32(mean))) == pytest.approx(integral, rel=1e-5, abs=1e-6)
 
 
 def test_a_probability_gives_its_mean_back():
