@@ -14,6 +14,8 @@ from bcvjax.search.driver import Score, Search
 from bcvjax.search.folds import Folds
 from bcvjax.search.parallel import launch
 
+# Any structure takes the search further than its first goal, and each call repeats some work.
+LOOK_AHEAD = 2
 FINAL_RUNS = 4
 TIGHT_SLACK = 0.01
 
@@ -45,12 +47,18 @@ class PaperMethod:
         def step_of(k: K) -> int:
             return max((k[axis] for axis in free), default=1)
 
+        def up_to(step: int) -> list[K]:
+            top = search.nearest((step, step))
+            return list(product(range(search.low[0], top[0] + 1), range(search.low[1], top[1] + 1)))
+
         reached, last = 0, step_of(search.high)
+        scores: dict[K, Score] = {}
         # Steps up to `patience` past the best will all be taken, so they share one call.
         while reached < (goal := min((step_of(search.best) if reached else 1) + patience, last)):
-            top = search.nearest((goal, goal))
-            grid = product(*(range(search.low[axis], top[axis] + 1) for axis in (0, 1)))
-            search.record(self._score([(a, b) for a, b in grid if (a, b) not in search.scores]))
+            ahead = goal if reached else min(goal + LOOK_AHEAD, padded_groups(goal))
+            if unscored := [k for k in up_to(ahead) if k not in scores]:
+                scores |= self._score(unscored)
+            search.record({k: scores[k] for k in up_to(goal)})
             reached = goal
         if reached - step_of(search.best) >= patience:
             return f"{patience} further steps brought no lower penalised loss"
