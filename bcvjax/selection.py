@@ -158,19 +158,25 @@ class _Job:
             side.rearranged(np.argsort(order), side.by_size())
             for side, order in zip(sides, self._orders, strict=True)
         )
-        block_matrix = _block_matrix(network, rows, columns, prior * unit)
-        fit = Fit(network, self._options, rows, columns, block_matrix, likelihood, unit)
-        if isinstance(self.method, PaperMethod):
-            return _with_posteriors(fit)
+        exposed = [rows, columns]
         if rates is not None:
-            order = np.ix_(*(side.by_size() for side in sides))
+            rates = rates[np.ix_(*(side.by_size() for side in sides))] * unit
             # These activities go with the rates before saturation, not with the edges.
-            plain = [replace(side, activity=side.memberships) for side in (rows, columns)]
-            shares = _block_matrix(network, plain[0], plain[1], prior * unit)
-            return replace(fit, block_matrix=shares, unsaturated_rates=rates[order] * unit)
-        if network.is_binary and likelihood == "poisson":
-            return replace(fit, unsaturated_rates=mean_of(block_matrix / unit) * unit)
-        return fit
+            exposed = [replace(side, activity=side.memberships) for side in exposed]
+        block_matrix = _block_matrix(network, exposed[0], exposed[1], prior * unit)
+        if rates is None and network.is_binary and likelihood == "poisson":
+            rates = mean_of(block_matrix / unit) * unit
+        fit = Fit(
+            network,
+            self._options,
+            rows,
+            columns,
+            block_matrix,
+            likelihood,
+            unit,
+            unsaturated_rates=rates,
+        )
+        return _with_posteriors(fit) if isinstance(self.method, PaperMethod) else fit
 
 
 def _hard_groups(labels: Int[np.ndarray, " nodes"], k: int) -> Groups:

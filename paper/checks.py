@@ -32,7 +32,10 @@ def run(replicates: int) -> None:
         "thorough": partial(_paper, thorough=True),
         "thorough, restarts=10": partial(_paper, thorough=True, restarts=10),
     }
-    optimisers = {"Louvain alone": _louvain, "restarts=5": partial(_bimodularity, restarts=5)}
+    optimisers = {
+        "Louvain alone": _louvain,
+        "restarts=5": partial(bcv.baselines.bimodularity, restarts=5),
+    }
     uneven = [cell for cell in differing("paper") if cell["setting"] == "table2-3x6"]
     parts = [
         _swept(kmeans, uneven, replicates).assign(of="paper"),
@@ -52,10 +55,6 @@ def _swept(
 
 def _paper(network: bcv.Network, seed: int, **options: Any) -> bcv.Selection:
     return bcv.select(network, method="paper", seed=seed, **options)
-
-
-def _bimodularity(network: bcv.Network, seed: int, restarts: int) -> bcv.baselines.Modules:
-    return bcv.baselines.bimodularity(network, seed, restarts)
 
 
 def _louvain(network: bcv.Network, seed: int) -> tuple[int, ...]:

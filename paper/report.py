@@ -15,7 +15,6 @@ import bcvjax as bcv
 HERE = Path(__file__).parent
 RATES = HERE.parent / "bcvjax" / "sweep" / "reproduced.csv"
 EXPLANATIONS = HERE / "explanations.md"
-_CELL_HEADS = ["setting", "proportions", "r", "n"]
 
 
 def write() -> str:
@@ -117,7 +116,7 @@ def _tables(rates: pd.DataFrame, compared: pd.DataFrame) -> Iterator[str]:
             for cell in cells
             if cell[0].startswith(f"table{number}")
         ]
-        yield _markdown([*_CELL_HEADS, "runs", *methods], lines)
+        yield _markdown([*studies.CELL, "runs", *methods], lines)
 
 
 def _real_networks() -> Iterator[str]:
